@@ -1,0 +1,11 @@
+from .components import register as register
+from .data import Boxes as Boxes
+from .data import Dataset as Dataset
+from .data import Detections as Detections
+from .data import Sample as Sample
+from .errors import HoughkitError as HoughkitError
+from .pipeline.datasets import load_dataset as load_dataset
+from .pipeline.detector import Detector as Detector
+from .pipeline.detector import load as load
+from .pipeline.evaluation import evaluate as evaluate
+from .pipeline.training import train as train

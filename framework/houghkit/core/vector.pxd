@@ -1,0 +1,28 @@
+# A function declared to return `vectorised` is compiled twice, for AVX2 and for any x86-64, and
+# the loader picks one. Write plain loops in it, in an order that needs no reassociation, so that
+# both give the same result. Define HOUGHKIT_PORTABLE to build only the portable one.
+#
+# The `in_*` and `out_*` pointers promise the compiler that an output overlaps no other argument.
+
+cdef extern from *:
+    """
+    #include <stdint.h>
+    #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) \
+        && !defined(HOUGHKIT_PORTABLE)
+    #define HOUGHKIT_VECTORISED __attribute__((target_clones("avx2", "default"))) void
+    #else
+    #define HOUGHKIT_VECTORISED void
+    #endif
+    """
+    ctypedef void vectorised "HOUGHKIT_VECTORISED"
+
+    ctypedef const unsigned char* in_u8 "const uint8_t* __restrict"
+    ctypedef const unsigned short* in_u16 "const uint16_t* __restrict"
+    ctypedef const short* in_i16 "const int16_t* __restrict"
+    ctypedef const int* in_i32 "const int32_t* __restrict"
+    ctypedef const float* in_f32 "const float* __restrict"
+    ctypedef unsigned char* out_u8 "uint8_t* __restrict"
+    ctypedef unsigned short* out_u16 "uint16_t* __restrict"
+    ctypedef short* out_i16 "int16_t* __restrict"
+    ctypedef int* out_i32 "int32_t* __restrict"
+    ctypedef float* out_f32 "float* __restrict"

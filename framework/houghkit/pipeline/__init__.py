@@ -1,0 +1,1 @@
+"""Training, detection and evaluation; presets and the model file."""

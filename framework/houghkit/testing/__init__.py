@@ -1,0 +1,1 @@
+"""Generated scenes, and conformance checks for plugin authors."""

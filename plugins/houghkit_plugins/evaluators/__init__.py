@@ -1,0 +1,8 @@
+"""The built-in evaluators."""
+
+from houghkit.components import Component, hookimpl
+
+
+@hookimpl
+def houghkit_components() -> list[type[Component]]:
+    return []
