@@ -99,15 +99,15 @@ def _sequence(target: Any) -> Callable[[Any, Any], Any]:
     return hook
 
 
-def _table(value: Any, target: type) -> Any:
+def _table(value: Any, target: Any) -> Any:
     if isinstance(value, target):
         return value
-    is_component = issubclass(target, Component)
+    is_component = Component in target.__mro__
     if is_component and isinstance(value, str):
         value = {"name": value}
     _expect(isinstance(value, Mapping), "a table", value)
     fields = dict(value)
-    if issubclass(target, Component):
+    if is_component:
         _expect("name" in fields, "a table with a 'name'", value)
         target = registry().get(target, _scalar(fields.pop("name"), str))
     return _fields_hook(target)(fields, target)
@@ -118,12 +118,14 @@ def _fields_hook(target: type) -> Callable[[Any, Any], Any]:
     return make_dict_structure_fn(target, _converter, _cattrs_forbid_extra_keys=True)
 
 
+def _has_origin(*origins: Any) -> Callable[[Any], bool]:
+    return lambda target: typing.get_origin(target) in origins
+
+
 def _strict_converter() -> cattrs.Converter:
     converter = cattrs.Converter()
     converter.register_structure_hook_func(attrs.has, _table)
-    converter.register_structure_hook_func(
-        lambda t: typing.get_origin(t) is typing.Literal, _choice
-    )
+    converter.register_structure_hook_func(_has_origin(typing.Literal), _choice)
     for scalar in _SCALARS:
         converter.register_structure_hook(scalar, _scalar)
     return converter
@@ -131,6 +133,4 @@ def _strict_converter() -> cattrs.Converter:
 
 # cattrs would take a string or a table for a list of its letters or keys.
 _plain, _converter = _strict_converter(), _strict_converter()
-_converter.register_structure_hook_factory(
-    lambda t: typing.get_origin(t) in (tuple, list), _sequence
-)
+_converter.register_structure_hook_factory(_has_origin(tuple, list), _sequence)
