@@ -1,8 +1,9 @@
-"""The built-in latent."""
+"""The built-in latent learners."""
 
 from houghkit.components import Component, hookimpl
+from houghkit_plugins.latent.marginal import Marginal
 
 
 @hookimpl
 def houghkit_components() -> list[type[Component]]:
-    return []
+    return [Marginal]
