@@ -9,7 +9,7 @@ from houghkit.data.boxes import box_areas, box_intersections, box_iou
 
 HIT, FALSE_ALARM, NEITHER = 1, 0, -1
 
-#: (n, 4) and (m, 4) boxes -> (n, m) values, higher for a closer pair and 0 for a disjoint one.
+#: (n, 4) and (m, 4) boxes -> (n, m) values, higher for a closer pair. Disjoint boxes never match.
 Likeness = Callable[[Floats, Floats], Floats]
 
 _STRIP = 256

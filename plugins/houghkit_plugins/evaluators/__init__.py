@@ -1,8 +1,10 @@
 """The built-in evaluators."""
 
 from houghkit.components import Component, hookimpl
+from houghkit_plugins.evaluators.uiuc import Uiuc
+from houghkit_plugins.evaluators.voc import Voc07, Voc12
 
 
 @hookimpl
 def houghkit_components() -> list[type[Component]]:
-    return []
+    return [Voc07, Voc12, Uiuc]
