@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from houghkit.data.arrays import Array, Bools, Floats, Names
+from houghkit.errors import DataError
 
 
 def as_xyxy(values: ArrayLike) -> Floats:
@@ -45,6 +46,11 @@ class Boxes:
     @views.default
     def _no_views(self) -> Names:
         return np.full(len(self.xyxy), "")
+
+    def __attrs_post_init__(self) -> None:
+        for name in ("labels", "ignore", "crowd", "views"):
+            if (shape := getattr(self, name).shape) != (len(self),):
+                raise DataError(f"there are {len(self)} boxes, but `{name}` has shape {shape}")
 
     def __len__(self) -> int:
         return len(self.xyxy)
