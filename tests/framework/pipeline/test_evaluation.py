@@ -1,0 +1,81 @@
+from pathlib import Path
+from types import SimpleNamespace
+
+import attrs
+import numpy as np
+import pytest
+
+from houghkit import Boxes, Dataset, Detections, Sample, evaluate
+from houghkit.components import Context, Evaluator
+from houghkit.errors import ConfigError, DataError, PluginError
+from houghkit.pipeline.evaluation import detect_all
+from houghkit_plugins.evaluators.uiuc import Uiuc
+
+
+def box(x):
+    return [x, 0, x + 10, 10]
+
+
+def sample(x):
+    boxes = Boxes([box(x), box(90)], ["cat", "dog"])
+    return Sample(Path(f"{x}.png"), boxes, (100, 10), pixels=np.full((10, 100), x))
+
+
+DATA = Dataset(tuple(sample(x) for x in (0, 20, 40)), ("cat", "dog"))
+
+
+def detector(*classes):
+    """Reads the cat's place off the pixels, with a score below its own threshold."""
+
+    def detect(image, min_score, jobs):
+        found = Detections([box(image[0, 0])], [0.1], ["cat"])
+        return found[found.scores >= (0.5 if min_score is None else min_score)]
+
+    config = SimpleNamespace(evaluators=(Uiuc(),))
+    return SimpleNamespace(classes=classes, config=config, detect=detect)
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_detector_is_scored_on_shared_classes_by_its_own_evaluator(jobs):
+    result = evaluate(detector("cat", "owl"), DATA, jobs=jobs)
+    assert result.classes == {"cat": {"recall at equal error": 1, "ap": 1}}
+
+
+def test_plain_detections_are_scored_on_every_class_unless_told():
+    found = detect_all(detector("cat"), DATA, Context())
+    assert evaluate(found, DATA).figures == {"ap": 0.5}
+    assert evaluate(found, DATA, classes=["cat"]).figures == {"ap": 1}
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        (detector("Cat"), r"\['Cat'\].*\['cat', 'dog'\]"),
+        ([Detections([box(0)], [1], ["Cat"])] * 3, r"\['Cat'\].*\['cat', 'dog'\]"),
+        ([Detections([], [], [])], "for 1 images, but 3"),
+        ([Detections([box(0)], [np.nan], ["cat"])] * 3, "0.png .* not finite"),
+        ("cats.hough", "a detector or a list"),
+        (Path("cats.hough"), "a detector or a list"),
+    ],
+)
+def test_what_cannot_be_scored_is_refused(source, message):
+    with pytest.raises(DataError, match=message):
+        evaluate(source, DATA)
+
+
+def test_a_misspelt_evaluator_gets_a_suggestion():
+    with pytest.raises(ConfigError, match="did you mean 'coco'"):
+        evaluate(detector("cat"), DATA, "COCO")
+
+
+@pytest.mark.parametrize("body", [lambda: 1 / 0, lambda: {"ap": 1}])
+def test_a_faulty_evaluator_is_named(body):
+    @attrs.frozen
+    class Faulty(Evaluator):
+        name = "faulty"
+
+        def evaluate(self, found, data):
+            return body()
+
+    with pytest.raises(PluginError, match="evaluator 'faulty'"):
+        evaluate(detector("cat"), DATA, Faulty())
