@@ -1,8 +1,9 @@
 """The built-in codebooks."""
 
 from houghkit.components import Component, hookimpl
+from houghkit_plugins.codebooks.kmeans import KMeansISM
 
 
 @hookimpl
 def houghkit_components() -> list[type[Component]]:
-    return []
+    return [KMeansISM]

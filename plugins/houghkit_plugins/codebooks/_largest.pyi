@@ -1,0 +1,3 @@
+from houghkit.data.arrays import Floats, Ints
+
+def take_largest(matrix: Floats, places: Ints, values: Floats) -> None: ...

@@ -1,0 +1,39 @@
+"""Groups of instances with the same annotated view."""
+
+from typing import ClassVar
+
+import attrs
+import numpy as np
+
+from houghkit.components import Context, Grouping, Instances, Latent
+from houghkit.data import Dataset
+from houghkit.errors import DataError
+from houghkit_plugins.latent.groups import MAX_GROUPS, SHARED, membership
+
+
+@attrs.frozen
+class Views(Latent):
+    """One group for each annotated view; an instance with no view belongs to every group.
+
+    `record["names"]` has each group's view. A class with no labelled instance has one group, "".
+    """
+
+    name: ClassVar[str] = "views"
+
+    def check(self, data: Dataset) -> None:
+        if not any((sample.boxes.views[~sample.boxes.ignore] != "").any() for sample in data):
+            raise DataError(
+                f"{self} needs view labels, and this data has none: give its objects a pose or "
+                "view attribute, or choose a learner that needs none, such as 'isa'"
+            )
+
+    def fit(self, instances: Instances, context: Context) -> Grouping:
+        labelled = instances.views != ""
+        labels = np.full(len(instances), SHARED)
+        names, labels[labelled] = np.unique(instances.views[labelled], return_inverse=True)
+        if len(names) > MAX_GROUPS:
+            raise DataError(
+                f"class '{instances.label}' has {len(names)} different view labels, and {self} "
+                f"takes at most {MAX_GROUPS}: merge similar views"
+            )
+        return Grouping(membership(labels), {"names": names.tolist() or [""]})

@@ -1,0 +1,3 @@
+from houghkit.data.arrays import Floats, Ints
+
+def window_entropy(entries: Ints, n_entries: int, radius: int) -> Floats: ...

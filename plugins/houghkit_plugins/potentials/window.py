@@ -1,0 +1,38 @@
+"""The base of the potentials that put a threshold on a statistic of a voter's window."""
+
+from abc import ABC
+from collections.abc import Iterable
+from typing import ClassVar
+
+import attrs
+import numpy as np
+
+from houghkit.components import BACKGROUND, Gate, Observations, Potential, bounded
+
+
+@attrs.frozen
+class WindowPotential(Potential, ABC):
+    """Learns Eq. 9's threshold for each entry and class: the tightest that rejects no positive."""
+
+    #: Whether the gate passes statistics up to the threshold, or from it upwards.
+    passes_low: ClassVar[bool]
+
+    window: int = bounded(71, 1, 255)
+    outside: float = bounded(0.0, 0, 1)
+
+    @property
+    def margin(self) -> int:
+        return self.window // 2
+
+    def fit(self, observations: Iterable[Observations], n_entries: int, n_classes: int) -> Gate:
+        # fmax and fmin pass over NaN, which marks where no positive has been seen.
+        extreme = np.fmax if self.passes_low else np.fmin
+        seen = np.full(n_entries * n_classes, np.nan, np.float32)
+        for batch in observations:
+            on_object = batch.labels != BACKGROUND
+            cells = batch.entries[on_object].astype(np.intp) * n_classes + batch.labels[on_object]
+            extreme.at(seen, cells, batch.statistics[on_object])
+        seen = seen.reshape(n_entries, n_classes)
+        low, high = np.full_like(seen, -np.inf), np.full_like(seen, np.inf)
+        np.copyto(high if self.passes_low else low, seen, where=~np.isnan(seen))
+        return Gate(low, high, self.outside)
