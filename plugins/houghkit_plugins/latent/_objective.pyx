@@ -39,14 +39,14 @@ cdef inline int rough_log(int score, float offset) noexcept nogil:
 cdef vectorised find_buckets(
     out_i32 buckets, in_i32 scores, int n, int low, int high, int n_buckets
 ) noexcept nogil:
-    """Monotonic bucket numbers, for scores of at least `low`. All from `high` up share one."""
+    """Bucket numbers that never fall as the score grows. The end ones take all beyond them."""
     cdef float offset = 1 + (high >> 8)
     cdef int origin = rough_log(low, offset)
     cdef int i, shift = 0
     while (rough_log(high, offset) - origin) >> shift >= n_buckets:
         shift += 1
     for i in range(n):
-        buckets[i] = (rough_log(min(scores[i], high), offset) - origin) >> shift
+        buckets[i] = (rough_log(max(low, min(scores[i], high)), offset) - origin) >> shift
 
 
 cdef class Objective:
@@ -114,16 +114,12 @@ cdef class Objective:
         cdef int* starts = &self.starts[0]
         cdef int* ranked = &self.ranked[0]
         cdef int* beating = &self.beating[0]
-        cdef int positives = self.n_positive, n_buckets = self.n_buckets, n = positives
+        cdef int positives = self.n_positive, n_buckets = self.n_buckets, n = self.best.shape[0]
         cdef int score, low = best[0], high = best[0]
         cdef int i, place, total = 0
 
         for i in range(positives):
             low, high = min(low, best[i]), max(high, best[i])
-        for i in range(positives, self.best.shape[0]):  # drop negatives below every positive
-            score = best[i]
-            best[n] = score
-            n += score >= low
         find_buckets(buckets, best, n, low, high, n_buckets)
 
         memset(starts, 0, (n_buckets + 1) * sizeof(int))
@@ -147,7 +143,9 @@ cdef class Objective:
             place += ranked[place] <= score
             if ranked[place] <= score:
                 place = upper_bound(ranked + place, ranked + starts[buckets[i] + 1], score) - ranked
-            beating[place] += 1
+            buckets[i] = place
+        for i in range(positives, n):  # apart, so that no search waits for the last one's store
+            beating[buckets[i]] += 1
 
     cdef double average_precision(self) noexcept nogil:
         cdef int i, found, negatives = 0, tied = 0

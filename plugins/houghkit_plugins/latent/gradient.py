@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from houghkit.components import Context, Grouping, LabelledHypotheses, bounded
-from houghkit.data.arrays import Bools, Floats, Ints
+from houghkit.data.arrays import Array, Bools, Floats, Ints
 from houghkit_plugins.latent.ranking import RankingLearner, objective
 
 #: Log scores are ranked in this many bins, so a step's cost is linear in the hypotheses.
@@ -33,7 +33,7 @@ class Gradient(RankingLearner):
     steps: int = bounded(60, 1)
     rate: float = bounded(0.1, 0, 1)
     softness: float = bounded(0.3, 0.05, 10)
-    sharpness: float = bounded(10.0, 1, 1000)
+    sharpness: float = bounded(20.0, 1, 1000)
     restarts: int = bounded(4, 1)
     hard_negatives: int = bounded(1500, 1)
 
@@ -95,7 +95,7 @@ def precision_slope(scores: Floats, positive: Bools, counts: Floats, softness: f
     above = (1 + np.tanh(np.linspace(span, -span, 2 * BINS - 1) / (2 * width))) / 2
     near = above * (1 - above) / width
 
-    def spread(histogram: Floats, kernel: Floats) -> Floats:
+    def spread(histogram: Array, kernel: Floats) -> Floats:
         return np.convolve(kernel, histogram, "valid")
 
     # A positive counts itself in full, where the sigmoid gives it a half.

@@ -27,12 +27,11 @@ class WindowPotential(Potential, ABC):
     def fit(self, observations: Iterable[Observations], n_entries: int, n_classes: int) -> Gate:
         # fmax and fmin pass over NaN, which marks where no positive has been seen.
         extreme = np.fmax if self.passes_low else np.fmin
-        seen = np.full(n_entries * n_classes, np.nan, np.float32)
+        seen = np.full((n_entries, n_classes), np.nan, np.float32)
         for batch in observations:
             on_object = batch.labels != BACKGROUND
             cells = batch.entries[on_object].astype(np.intp) * n_classes + batch.labels[on_object]
-            extreme.at(seen, cells, batch.statistics[on_object])
-        seen = seen.reshape(n_entries, n_classes)
+            extreme.at(seen.ravel(), cells, batch.statistics[on_object])
         low, high = np.full_like(seen, -np.inf), np.full_like(seen, np.inf)
         np.copyto(high if self.passes_low else low, seen, where=~np.isnan(seen))
         return Gate(low, high, self.outside)
