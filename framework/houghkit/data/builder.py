@@ -13,7 +13,7 @@ from houghkit.data.dataset import Dataset, Sample
 from houghkit.data.folders import IMAGE_SUFFIXES, walk
 from houghkit.data.images import Header, ImageError, read_header
 from houghkit.data.orientation import turn_boxes, turn_size
-from houghkit.data.problems import Problem
+from houghkit.data.problems import Problem, some_of
 from houghkit.errors import DataError
 
 #: The picture that labels were drawn on, where EXIF turns it. With "auto" it is the upright
@@ -34,6 +34,8 @@ class Annotation(NamedTuple):
 
 @attrs.define
 class DatasetBuilder:
+    """Reads images' headers, cleans their boxes, and keeps every problem for the dataset."""
+
     orientation: Orientation = "auto"
     clip: bool = True
     problems: list[Problem] = attrs.field(factory=list, init=False)
@@ -61,15 +63,17 @@ class DatasetBuilder:
         declared_size: tuple[int, int] | None = None,
         image_id: int | str | None = None,
         relative: bool = False,
+        content: bytes | None = None,
     ) -> None:
         """Add an image, with the objects and the (width, height) that `file` gives it.
 
-        Corners are in pixels or, if `relative`, in fractions of the image's sides.
+        Corners are in pixels or, if `relative`, in fractions of the image's sides. `content` is
+        an image embedded in `file`.
         """
         if image in self._sources:
             raise DataError(f"{image} is already labelled, in {self._sources[image].name}")
         self._sources[image] = file
-        header = read_header(image)
+        header = read_header(image, content)
         orientation = self._label_orientation(file, image, header, declared_size)
         places, *columns = zip(*objects, strict=True) if objects else [()] * 6
         boxes = Boxes(*columns)
@@ -80,13 +84,15 @@ class DatasetBuilder:
         self.problems += problems
         if orientation != 1:
             boxes = attrs.evolve(boxes, xyxy=turn_boxes(boxes.xyxy, orientation, header.size))
-        self._samples[image] = Sample(image, boxes, header.size, image_id, None, orientation)
+        self._samples[image] = Sample(
+            image, boxes, header.size, image_id, None, orientation, content
+        )
 
     def name_unlabelled_images(self) -> None:
         """Warn of the images that lie beside labelled ones, and that no annotation mentions."""
         for folder in sorted({image.parent for image in self._sources}):
             if left := [p.name for p in walk(folder, IMAGE_SUFFIXES) if p not in self._sources]:
-                names = ", ".join(left[:5]) + (f" and {len(left) - 5} more" * (len(left) > 5))
+                names = some_of(left)
                 self.warn(folder, "", f"left out for having no labels, not assumed empty: {names}")
 
     def build(

@@ -22,11 +22,11 @@ def clean_boxes(
     """
     xyxy = boxes.xyxy
     inside = np.minimum(np.maximum(xyxy, 0), size * 2)
-    keep = (inside[:, 2:] > inside[:, :2]).all(axis=1) & np.isfinite(xyxy).all(axis=1)
+    keep = np.asarray((inside[:, 2:] > inside[:, :2]).all(axis=1) & np.isfinite(xyxy).all(axis=1))
     if keep.all() and (not clip or (inside == xyxy).all()):
         return boxes, []
     problems = []
-    for row in np.flatnonzero(~keep | (clip & (abs(inside - xyxy) > _SLACK).any(axis=1))):
+    for row in np.flatnonzero(~keep | (clip & (abs(inside - xyxy) > _SLACK).any(axis=1))).tolist():
         x1, y1, x2, y2 = xyxy[row]
         if not np.isfinite(xyxy[row]).all():
             fault = "is not finite"

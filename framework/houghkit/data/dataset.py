@@ -28,6 +28,7 @@ class Sample:
         pixels: the image, where it is held in memory.
         label_orientation: the EXIF orientation by which the boxes were turned upright, where
             the annotations describe the unrotated image; otherwise 1.
+        content: the image file's bytes, where the annotations embed them and no file exists.
     """
 
     path: Path = attrs.field(converter=Path)
@@ -36,10 +37,11 @@ class Sample:
     image_id: int | str | None = None
     pixels: Array | None = attrs.field(default=None, repr=False)
     label_orientation: int = attrs.field(default=1, repr=False)
+    content: bytes | None = attrs.field(default=None, repr=False)
 
     def image(self) -> Array:
         """The pixels, as (h, w) or (h, w, channels), colour in RGB order."""
-        return load_image(self.path) if self.pixels is None else self.pixels
+        return load_image(self.path, self.content) if self.pixels is None else self.pixels
 
 
 @attrs.frozen(eq=False)

@@ -4,9 +4,10 @@ import functools
 import os
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
+from houghkit.data.splits import split_among
 from houghkit.errors import DataError
 
 _SUFFIXES = "avif bmp gif heic heif jfif jp2 jpe jpeg jpg mpo pbm pgm png pnm ppm tif tiff webp"
@@ -71,7 +72,7 @@ def bare_name(name: str) -> str:
     return stem if dot + suffix in IMAGE_SUFFIXES else fold(name)
 
 
-def _by_bare_name(paths: Iterable[Path]) -> dict[str, list[Path]]:
+def by_bare_name(paths: Iterable[Path]) -> dict[str, list[Path]]:
     index = defaultdict(list)
     for path in paths:
         index[bare_name(path.name)].append(path)
@@ -84,8 +85,25 @@ def shared_ending(first: PurePosixPath | Path, second: PurePosixPath | Path) -> 
     return next((i for i, (a, b) in enumerate(pairs) if fold(a) != fold(b)), len(pairs))
 
 
+def best_match(name: PurePosixPath, matches: Sequence[Path]) -> Path:
+    """Among files of one bare name, the one whose folders and suffix agree best with `name`."""
+    fits = [(shared_ending(name.parent, m.parent), shared_ending(name, m)) for m in matches]
+    top = max(fits)
+    best = [match for match, fit in zip(matches, fits, strict=True) if fit == top]
+    if len(best) > 1:
+        raise DataError(f"'{name}' could be {best[0]} or {best[1]}; give its folder and suffix")
+    return best[0]
+
+
+def above(path: Path) -> Path:
+    """The folder that holds `path`, even if that is "." or ".."."""
+    return path.resolve().parent if path.name in ("", "..") else path.parent
+
+
 class ImageFinder:
     """Finds images named on another machine: with other folders, letter case or suffix.
+
+    It looks in the usual places at `home`, then anywhere below it, then beside it.
 
     Args:
         home: the folder of the annotations.
@@ -94,55 +112,48 @@ class ImageFinder:
     """
 
     def __init__(self, home: Path, images: Path | None, split: str | None = None) -> None:
-        self.root, self.named = images or home, images is not None
-        bases = [images] if images else [home, Path(os.path.abspath(home)).parent]  # noqa: PTH100
-        self.folders: list[Path] = []
-        for base in bases:
-            inner = child(base, "images", "JPEGImages")
-            usual = [inner and split and child(inner, split), split and child(base, split)]
-            places = [*usual, base, inner] if images or base is home else [*usual, inner, base]
-            self.folders += [place for place in places if place and place.is_dir()]
+        self._root, self._named, self._split = images or home, images is not None, split or ""
+        self._near = self._usual_places(self._root)
+        self._far = [] if images else self._usual_places(above(home))
         self._index = functools.cache(
-            lambda folder, depth: _by_bare_name(walk(folder, IMAGE_SUFFIXES, depth))
+            lambda folder, depth: by_bare_name(walk(folder, IMAGE_SUFFIXES, depth))
         )
 
     def find(self, *names: str, beside: Path | None = None) -> Path:
         """The image with the first of these names that any has; a name may lack its suffix."""
         wanted = [as_posix(name) for name in names if as_posix(name).name]
-        folders = [beside, *self.folders] if beside and not self.named else self.folders
+        near = [beside, *self._near] if beside and not self._named else self._near
         for name in wanted:
-            if found := self._in_folders(name, folders):
+            if found := self._at(name, near) or self._below(name) or self._at(name, self._far):
                 return found
-        for name in wanted:
-            if matches := self._index(self.root, 3).get(bare_name(name.name)):
-                return _best(name, matches)
-        raise DataError(
-            f"there is no image {' or '.join(repr(str(name)) for name in wanted) or 'name'} in "
-            f"{self.root}" + ("" if self.named else "; name the images' folder with --images")
-        )
+        called = " or ".join(dict.fromkeys(f"'{name.name:.200}'" for name in wanted))
+        advice = "" if self._named else "; name the images' folder with --images"
+        raise DataError(f"there is no image {called or 'without a name'} in {self._root}{advice}")
 
-    def _in_folders(self, name: PurePosixPath, folders: list[Path]) -> Path | None:
-        parts = name.parts[-16:]
+    def _usual_places(self, base: Path) -> list[Path]:
+        inner = child(base, "images", "JPEGImages")
+        places = [inner and child(inner, self._split), child(base, self._split), base, inner]
+        return [place for place in places if place and place.is_dir()]
+
+    def _at(self, name: PurePosixPath, folders: list[Path]) -> Path | None:
+        parts = name.parts[-32:]
         for start in range(len(parts)):
-            if self.named and parts[start] in ("/", ".."):
+            if self._named and parts[start] in ("/", ".."):
                 continue
             for folder in folders:
                 path = folder.joinpath(*parts[start:])
                 if os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a long name)
                     return path
-                if start == len(parts) - 1 and (
-                    matches := self._index(folder, 0).get(bare_name(name.name))
-                ):
-                    return _best(name, matches)
+                alike = start == len(parts) - 1 and self._index(folder, 0).get(bare_name(name.name))
+                if alike:
+                    return best_match(name, alike)
         return None
 
-
-def _best(name: PurePosixPath, matches: list[Path]) -> Path:
-    fits = [(shared_ending(name.parent, m.parent), shared_ending(name, m)) for m in matches]
-    best = [match for match, fit in zip(matches, fits, strict=True) if fit == max(fits)]
-    if len(best) > 1:
-        raise DataError(
-            f"'{name}' could be {best[0]} or {best[1]}; "
-            "name the images' folder with --images, or remove one"
-        )
-    return best[0]
+    def _below(self, name: PurePosixPath) -> Path | None:
+        matches = self._index(self._root, 4).get(bare_name(name.name), [])
+        # A missing train/1.jpg is not test/1.jpg.
+        if (split := split_among([self._split, *name.parent.parts])) not in ("", "trainval"):
+            own = ("", "trainval", split)
+            matches = [m for m in matches if split_among(m.relative_to(self._root).parts) in own]
+            name = name if name.parent.name else self._split / name
+        return best_match(name, matches) if matches else None

@@ -1,6 +1,7 @@
 """The one image loader. It goes by a file's content, never by its name."""
 
 import importlib
+import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -49,27 +50,28 @@ class _Picture(Protocol):
     def pixels(self) -> Array: ...
 
 
-def read_header(path: str | os.PathLike[str]) -> Header:
+def read_header(path: str | os.PathLike[str], content: bytes | None = None) -> Header:
     """What an image file says of itself, without decoding it."""
-    with _open(Path(path)) as (_, header):
+    with _open(Path(path), content) as (_, header):
         return header
 
 
-def load_image(path: str | os.PathLike[str]) -> Array:
+def load_image(path: str | os.PathLike[str], content: bytes | None = None) -> Array:
     """The upright picture in a file, as (h, w) or (h, w, channels), at the file's own depth.
 
-    Palette and CMYK pictures become RGB, and transparent parts white.
+    Palette and CMYK pictures become RGB, and transparent parts white. Given the file's
+    `content`, `path` only names it.
     """
-    with _open(Path(path)) as (picture, header):
+    with _open(Path(path), content) as (picture, header):
         pixels = picture.pixels()
     del picture  # frees the decoder's copy before turning makes another
     return turn_pixels(pixels, header.orientation)
 
 
 @contextmanager
-def _open(path: Path) -> Iterator[tuple[_Picture, Header]]:
+def _open(path: Path, content: bytes | None) -> Iterator[tuple[_Picture, Header]]:
     try:
-        with path.open("rb") as file:
+        with path.open("rb") if content is None else io.BytesIO(content) as file:
             picture = _identify(file)
             width, height = picture.size
             if not 0 < width * height <= MAX_PIXELS:

@@ -1,4 +1,4 @@
-"""Annotation files as text, JSON and XML, within limits on size and nesting.
+"""Annotation files as text, JSON, YAML and XML, within limits on size and nesting.
 
 A `DataError` from here leaves the file's name to the caller, which may be collecting problems.
 """
@@ -7,13 +7,12 @@ import json
 import re
 import reprlib
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 from xml.etree import ElementTree
 
-from houghkit.data.folders import fold
 from houghkit.errors import DataError
 
 Value = TypeVar("Value")
@@ -21,8 +20,9 @@ Value = TypeVar("Value")
 MEGABYTE = 1 << 20
 #: For a file that describes a whole dataset. COCO's largest has 450 MB.
 MAX_DATASET_BYTES = 1024 * MEGABYTE
-#: For the labels of one image, a list of names, or settings.
+#: For the labels of one image, or a list of names.
 MAX_FILE_BYTES = 64 * MEGABYTE
+MAX_YAML_BYTES = MEGABYTE
 MAX_NESTING = 100
 MAX_NAME_LENGTH = 256
 
@@ -42,6 +42,8 @@ def naming(place: object) -> Iterator[None]:
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     try:
+        if path.exists() and not path.is_file():
+            raise DataError("it is not an ordinary file")
         if path.stat().st_size > limit:
             raise DataError(f"it is larger than the limit of {limit // MEGABYTE} MB")
         return path.read_bytes()
@@ -63,7 +65,7 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
 def read_lines(path: Path) -> list[tuple[int, str]]:
     """The lines that are neither empty nor comments, with their numbers."""
     lines = enumerate(map(str.strip, read_text(path).split("\n")), 1)
-    return [(number, line) for number, line in lines if line and not line.startswith("#")]
+    return [(number, line) for number, line in lines if line and not re.match(r"#(\s|$)", line)]
 
 
 def peek(path: Path, size: int = 1 << 16) -> str:
@@ -85,6 +87,18 @@ def read_json(path: Path, limit: int = MAX_DATASET_BYTES) -> Any:
         raise DataError(_TOO_DEEP) from None
     except ValueError as error:
         raise DataError(f"it is not valid JSON: {error}") from error
+
+
+def read_yaml(path: Path) -> Any:
+    """YAML with every scalar as text, so that a class `no` or `007` keeps its name."""
+    import yaml
+
+    try:
+        return yaml.load(read_bytes(path, MAX_YAML_BYTES), yaml.BaseLoader)
+    except RecursionError:
+        raise DataError(_TOO_DEEP) from None
+    except yaml.YAMLError as error:
+        raise DataError(f"it is not valid YAML: {' '.join(str(error).split())}") from error
 
 
 class _ShallowTree(ElementTree.TreeBuilder):
@@ -194,20 +208,3 @@ def coco_corners(bbox: object) -> tuple[float, float, float, float]:
         raise DataError(f"'bbox' must be [x, y, width, height], not {shown(bbox)}")
     x, y, width, height = (as_number(value, "a value of 'bbox'") for value in values)
     return x, y, x + width, y + height
-
-
-def choose_split(splits: Mapping[str, Value], split: str | None, path: Path) -> Value:
-    """The split that was asked for, or the only one; otherwise an error with the choices."""
-    if split is None and len(splits) == 1:
-        return next(iter(splits.values()))
-    if split in splits:
-        return splits[split]
-    if split is not None:
-        valid = {"valid": "val", "validation": "val"}
-        alike = [n for n in splits if valid.get(fold(n), fold(n)) == valid.get(split, fold(split))]
-        if len(alike) == 1:
-            return splits[alike[0]]
-    if not any(splits):
-        raise DataError(f"{path} has no splits, so it has no '{split}'; leave out --split")
-    fault = "several splits" if split is None else f"no split '{split}'"
-    raise DataError(f"{path} has {fault}; choose one with --split: {', '.join(sorted(splits))}")

@@ -43,13 +43,21 @@ def as_image(image: ArrayLike) -> Array:
     return pixels
 
 
-def looks_like_alpha(band: Array) -> bool:
-    """Whether a channel is opacity and not a measurement: even, or mostly fully on or off."""
-    values = _thinned(band)
-    top = values.max()
-    if top == values.min():
-        return bool(top == _opaque(values) or (top > 0 and values.dtype == np.uint8))
-    return bool(top == _opaque(values) and np.mean((values == 0) | (values == top)) > 0.5)
+def opaque_share(alpha: Array) -> float:
+    """The share of a channel's pixels that would be fully opaque, if it were opacity."""
+    values = _thinned(alpha)
+    return float(np.mean(values == _opaque(values)))
+
+
+def is_picture(pixels: Array) -> bool:
+    """Whether (h, w, channels) is grey or colour, perhaps followed by what looks like opacity."""
+    if pixels.shape[2] not in (2, 4):
+        return pixels.shape[2] < 4
+    alpha = _thinned(pixels[..., -1])
+    if alpha.dtype == np.uint8 and alpha.min() == alpha.max():
+        return bool(alpha.any())
+    opaque = opaque_share(alpha)
+    return opaque > 0 and opaque + float(np.mean(alpha == 0)) > 0.5
 
 
 def over_white(pixels: Array, premultiplied: bool = False) -> Array:
@@ -95,8 +103,10 @@ class PixelFormat:
         samples = [_thinned(as_image(image)).copy() for image in images]
         if not samples:
             raise DataError("there are no images to train on")
-        if all(s.shape[2] == 3 or s.shape[2] == 1 or _has_alpha(s) for s in samples):
-            samples = [np.atleast_3d(over_white(s)) if _has_alpha(s) else s for s in samples]
+        # A last channel that all images have may be a measurement, unless it is wholly opaque.
+        mixed = len({sample.shape[2] for sample in samples}) > 1
+        if all(is_picture(s) and (mixed or opaque_share(s[..., -1]) == 1) for s in samples):
+            samples = [_without_alpha(sample) for sample in samples]
         counts = sorted({sample.shape[2] for sample in samples})
         if len(counts) > 1 and counts != [1, 3]:
             raise DataError(f"the images differ in their number of channels: {counts}")
@@ -110,7 +120,7 @@ class PixelFormat:
             raise DataError("a channel of the images holds nothing but NaN or infinity")
         for full in (1, 255, 65535):
             # Data that fills a usual scale keeps it, to agree with 8-bit copies of itself.
-            if low.min() >= 0 and high.max() <= full and (high - low).min() > full / 2:
+            if low.min() >= 0 and high.max() <= full and (high - low).min() > full / 4:
                 return cls(bands, [0] * bands, [full] * bands)
         return cls(bands, low, np.where(high > low, high, low + np.maximum(1, abs(low))))
 
@@ -136,8 +146,8 @@ class PixelFormat:
         bands = pixels.shape[2]
         if bands == self.bands or {bands, self.bands} == {1, 3}:
             return pixels
-        if self.bands in (1, 3) and _has_alpha(pixels):
-            return np.atleast_3d(over_white(pixels))
+        if self.bands in (1, 3) and is_picture(pixels):
+            return _without_alpha(pixels)
         raise DataError(
             f"the model was trained on {self.bands}-channel images, and this one has {bands}"
             + (", the last of which does not look like opacity" if bands == self.bands + 1 else "")
@@ -191,8 +201,8 @@ def _is_bytes(pixels: Array) -> bool:
     return pixels.dtype in (np.uint8, np.bool_)
 
 
-def _has_alpha(pixels: Array) -> bool:
-    return pixels.shape[2] in (2, 4) and looks_like_alpha(pixels[..., -1])
+def _without_alpha(picture: Array) -> Array:
+    return picture if picture.shape[2] % 2 else np.atleast_3d(over_white(picture))
 
 
 def _opaque(alpha: Array) -> int:

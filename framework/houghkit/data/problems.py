@@ -31,3 +31,7 @@ def list_problems(problems: Sequence[Problem], most: int = 20) -> str:
     """The first problems as indented lines, to end a message."""
     rest = f"\n  and {len(problems) - most} more" if len(problems) > most else ""
     return "".join(f"\n  {problem}" for problem in problems[:most]) + rest
+
+
+def some_of(names: Sequence[str], most: int = 10) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")

@@ -8,7 +8,7 @@ from PIL import Image
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
 from houghkit.data.arrays import Array
-from houghkit.data.pixels import MAX_BANDS, looks_like_alpha, over_white
+from houghkit.data.pixels import MAX_BANDS, opaque_share, over_white
 from houghkit.errors import DataError
 
 _STACKED = {"Z": "slices", "T": "time frames"}
@@ -22,11 +22,14 @@ class TiffPicture:
 
     def __init__(self, file: BinaryIO) -> None:
         # Given a file and not a path, tifffile opens no other that the metadata names.
-        every = tifffile.TiffFile(file, _multifile=False).series
+        tiff = tifffile.TiffFile(file, _multifile=False)
+        every = tiff.series
         if not every:
             raise DataError("the TIFF file holds no picture; it may be cut short")
         self.series = max(every, key=_area)
         self.page: Any = self.series.keyframe
+        # tifffile and GDAL call any fourth channel alpha, even one of near infrared.
+        self.marks_alpha_unasked = tiff.is_shaped or tiff.is_geotiff or tiff.is_ome
         self.size = (int(self.page.imagewidth), int(self.page.imagelength))
         self.orientation = int(self.page.tags.valueof("Orientation", 1))
 
@@ -57,8 +60,7 @@ class TiffPicture:
         colours = pixels.shape[2] - len(page.extrasamples)
         if page.extrasamples in ((EXTRASAMPLE.ASSOCALPHA,), (EXTRASAMPLE.UNASSALPHA,)):
             colour, alpha = self._as_shown(pixels[..., :colours]), pixels[..., colours:]
-            # Writers mark any fourth channel as alpha unless they are told otherwise.
-            if looks_like_alpha(alpha):
+            if not self.marks_alpha_unasked or opaque_share(alpha) > 0.2:
                 premultiplied = page.extrasamples[0] == EXTRASAMPLE.ASSOCALPHA
                 return over_white(np.dstack([colour, alpha]), premultiplied)
         pixels = self._as_shown(pixels)

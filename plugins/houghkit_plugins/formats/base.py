@@ -9,10 +9,8 @@ import attrs
 from houghkit.components import Format
 from houghkit.data import Orientation
 from houghkit.data.folders import fold, walk
-from houghkit.data.parsing import choose_split
+from houghkit.data.splits import choose_split, split_among
 from houghkit.errors import DataError
-
-SPLIT_NAMES = ("train", "trainval", "val", "valid", "validation", "test")
 
 
 @attrs.frozen
@@ -41,14 +39,11 @@ def any_fits(
     return False
 
 
-def files_per_image(path: Path, suffix: str, split: str | None) -> list[Path]:
-    """The label files at `path`, where each describes one image and a split is a folder."""
-    files = label_files(path, {suffix}, depth=3)
+def files_of_split(path: Path, files: list[Path], split: str | None) -> list[Path]:
+    """The split's files, where each of `files` describes one image and a split is a folder."""
     splits: dict[str, list[Path]] = {}
     for file in files:
-        folders = file.relative_to(path).parts[:-1]
-        name = next((folder for folder in folders if fold(folder) in SPLIT_NAMES), "")
-        splits.setdefault(name, []).append(file)
+        splits.setdefault(split_among(file.relative_to(path).parts[:-1]), []).append(file)
     if "" in splits and len(splits) > 1:
         splits["other"] = splits.pop("")
     return files if split == "all" or not files else choose_split(splits, split, path)
@@ -75,6 +70,15 @@ def _split_name(file: Path) -> str:
     words = [word for word in file.stem.replace(".", "_").split("_") if fold(word) not in filler]
     folder = file.absolute().parent.name
     return "_".join(words) or (file.stem if fold(folder) in filler else folder)
+
+
+def home_of(path: Path) -> Path:
+    return path if path.is_dir() else path.parent
+
+
+def image_name(file: Path, path: Path) -> str:
+    """The name that a label file under `path` suggests for its image."""
+    return file.relative_to(home_of(path)).with_suffix("").as_posix()
 
 
 def around(values: list[float]) -> tuple[float, float, float, float]:

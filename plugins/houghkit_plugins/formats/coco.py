@@ -41,6 +41,12 @@ class Coco(PhotoFormat):
                 names[key] = parsing.as_name(category.get("name"), "'name'")
         listed = _by_id(entries, "image", file, builder)
         objects = _read_objects(annotations, listed, names, file, builder)
+        every = [found for group in objects.values() for found in group]
+        if every and all(found.crowd for found in every):
+            # Some tools set the flag on whatever was drawn as a mask.
+            builder.warn(file, "", "every object is marked iscrowd; all were taken as single ones")
+            for group in objects.values():
+                group[:] = [found._replace(ignore=False, crowd=False) for found in group]
 
         finder = ImageFinder(file.parent, images, split)
         for key, entry in listed.items():
@@ -50,7 +56,7 @@ class Coco(PhotoFormat):
                 own_id = entry["id"] if isinstance(entry["id"], str) else key
                 builder.add(file, finder.find(name), objects[key], size, own_id)
 
-        used = {found.label for group in objects.values() for found in group}
+        used = {found.label for found in every}
         parents = {str(c.get("supercategory")) for c in categories if isinstance(c, dict)}
         classes = [name for name in names.values() if name in used or name not in parents]
         # Where a dummy parent shares its child's name, the id in use is the one to keep.

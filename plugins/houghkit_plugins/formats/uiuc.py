@@ -9,6 +9,7 @@ import attrs
 from houghkit.components import Format
 from houghkit.data import Annotation, Dataset, DatasetBuilder, ImageFinder, parsing
 from houghkit.data.folders import IMAGE_SUFFIXES, child, walk
+from houghkit.data.splits import choose_split
 from houghkit.errors import DataError
 
 _CLASS = "car"
@@ -41,7 +42,7 @@ class Uiuc(Format):
         }
         if not present:
             raise DataError(f"{path} has neither TrainImages nor trueLocations.txt")
-        folder, listing = parsing.choose_split(present, split, path)
+        folder, listing = choose_split(present, split, path)
         # Scoring compares top-left corners and widths, so windows keep what sticks out.
         builder = DatasetBuilder(clip=False)
         if listing:

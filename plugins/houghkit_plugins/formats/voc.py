@@ -8,9 +8,17 @@ from xml.etree.ElementTree import Element
 import attrs
 
 from houghkit.data import Annotation, Dataset, DatasetBuilder, ImageFinder, parsing
-from houghkit.data.folders import as_posix, bare_name, child, fold, walk
+from houghkit.data.folders import IMAGE_SUFFIXES, as_posix, bare_name, child, fold, walk
+from houghkit.data.splits import choose_split
 from houghkit.errors import DataError
-from houghkit_plugins.formats.base import PhotoFormat, any_fits, files_per_image
+from houghkit_plugins.formats.base import (
+    PhotoFormat,
+    any_fits,
+    files_of_split,
+    home_of,
+    image_name,
+    label_files,
+)
 
 
 @attrs.frozen
@@ -27,13 +35,13 @@ class Voc(PhotoFormat):
         folder = child(path, "Annotations") or path
         lists = _split_lists(path)
         if listed := bool(lists) and (split != "all" or split in lists):
-            files = _listed_files(parsing.choose_split(lists, split, path), folder, builder)
+            files = _listed_files(choose_split(lists, split, path), folder, builder)
         else:
-            files = files_per_image(folder, ".xml", split)
-        finder = ImageFinder(path if path.is_dir() else path.parent, images, split)
+            files = files_of_split(folder, label_files(folder, {".xml"}, depth=4), split)
+        finder = ImageFinder(home_of(path), images, split)
         for file in files:
             with builder.reading(file):
-                _read_file(file, finder, builder)
+                _read_file(file, image_name(file, folder), finder, builder)
         if not listed and path.is_dir():
             builder.name_unlabelled_images()
         return builder.build()
@@ -75,7 +83,7 @@ def _listed_files(listing: Path, folder: Path, builder: DatasetBuilder) -> list[
     return list(dict.fromkeys(files))
 
 
-def _read_file(file: Path, finder: ImageFinder, builder: DatasetBuilder) -> None:
+def _read_file(file: Path, own_name: str, finder: ImageFinder, builder: DatasetBuilder) -> None:
     root = parsing.read_xml(file)
     if root.tag != "annotation":
         raise DataError(f"it holds <{root.tag}>, not a VOC <annotation>")
@@ -86,8 +94,9 @@ def _read_file(file: Path, finder: ImageFinder, builder: DatasetBuilder) -> None
             objects.append(_read_object(element, f"object {number}"))
     # <filename> goes stale when files are renamed or copied, so the XML file's name comes first.
     named = root.findtext("filename", "")
-    agrees = bare_name(as_posix(named).name) == fold(file.stem)
-    image = finder.find(*[named] if agrees else [file.stem, named], beside=file.parent)
+    suffix = as_posix(named).suffix if fold(as_posix(named).stem) == fold(file.stem) else ""
+    own_name += suffix if suffix.lower() in IMAGE_SUFFIXES else ""
+    image = finder.find(own_name, named, beside=file.parent)
     size = parsing.as_size(root.findtext("size/width"), root.findtext("size/height"))
     builder.add(file, image, objects, size)
 
