@@ -169,8 +169,8 @@ class PixelFormat:
                 return low, high
         for full in (1, 255, 1023, 4095, 16383, 65535)[0 if floats else 1 :]:
             if _within(least, most, full) if floats else least >= 0 and most <= full:
-                if 0 < most - least < full / 255 or (not floats and (least, most) == (0, 1)):
-                    break
+                if least < most and (most < full / 32 or most - least < full / 255):
+                    break  # it would come out black, or flat
                 return np.zeros(1), np.array([float(full)])
         raise DataError(
             f"the image's values run from {least:g} to {most:g}, which makes no picture on an "
@@ -179,7 +179,7 @@ class PixelFormat:
 
 
 def _within(least: float, most: float, full: float) -> bool:
-    return least >= -_OVERSHOOT * full and most <= (1 + _OVERSHOOT) * full
+    return least >= -_OVERSHOOT * min(full, most) and most <= (1 + _OVERSHOOT) * full
 
 
 def _refuse_blank(pixels: Array, least: float, most: float, low: Floats, high: Floats) -> None:

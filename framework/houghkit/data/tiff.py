@@ -13,6 +13,7 @@ from houghkit.errors import DataError
 
 _STACKED = {"Z": "slices", "T": "time frames"}
 _CHANNEL_AXES = "CSE"
+_UNMARKED_BANDS = 16
 _PILLOW_MODES = {PHOTOMETRIC.SEPARATED: "CMYK", PHOTOMETRIC.YCBCR: "YCbCr"}
 _PLAIN = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.RGB, PHOTOMETRIC.PALETTE)
 
@@ -30,12 +31,15 @@ class TiffPicture:
         self.page: Any = self.series.keyframe
         # tifffile and GDAL call any fourth channel alpha, even one of near infrared.
         self.marks_alpha_unasked = tiff.is_shaped or tiff.is_geotiff or tiff.is_ome
-        self.size = (int(self.page.imagewidth), int(self.page.imagelength))
+        self.axes, shape = self.series.axes, self.series.shape
+        if tiff.is_shaped and self.axes == "QYX" and shape[2] <= min(*shape[:2], _UNMARKED_BANDS):
+            self.axes = "YXC"  # an (h, w, channels) array, which tifffile saves as a page per row
+        self.size = (int(shape[self.axes.index("X")]), int(shape[self.axes.index("Y")]))
         self.orientation = int(self.page.tags.valueof("Orientation", 1))
 
         stacked = [
             f"{length} {_STACKED.get(axis, 'pages')}"
-            for axis, length in zip(self.series.axes, self.series.shape, strict=True)
+            for axis, length in zip(self.axes, shape, strict=True)
             if length > 1 and axis not in "YX" + _CHANNEL_AXES
         ]
         pictures = sum(_area(series) * 2 > _area(self.series) for series in every)
@@ -44,14 +48,14 @@ class TiffPicture:
                 f"it is a stack of {' × '.join(stacked)}, not one picture; save each frame or "
                 "slice as an image or, if they are channels, mark them so (axes CYX)"
             )
-        if self.series.size > MAX_BANDS * _area(self.series):
+        if self.series.size > MAX_BANDS * self.size[0] * self.size[1]:
             raise DataError(f"it has more than {MAX_BANDS} channels")
         if self.page.photometric not in (*_PLAIN, *_PILLOW_MODES):
             space = getattr(self.page.photometric, "name", self.page.photometric)
             raise DataError(f"its colours are stored as {space}; save it as RGB or grey")
 
     def pixels(self) -> Array:
-        page, axes = self.page, self.series.axes
+        page, axes = self.page, self.axes
         stored = self.series.asarray(maxworkers=1)
         pixels = np.moveaxis(stored, (axes.index("Y"), axes.index("X")), (0, 1))
         pixels = pixels.reshape(*pixels.shape[:2], -1)
