@@ -1,8 +1,8 @@
 """The one image loader. It goes by a file's content, never by its name."""
 
-import importlib
 import io
 import os
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import BinaryIO, Protocol
 
 import attrs
 import numpy as np
-from PIL import Image, ImageFile
+from PIL import Image, ImageFile, UnidentifiedImageError
 
 from houghkit.data.arrays import Array
 from houghkit.data.orientation import TURNS, turn_pixels, turn_size
@@ -20,7 +20,10 @@ from houghkit.errors import DataError
 MAX_PIXELS = 400_000_000
 
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-_PILLOW_FORMATS = ("Jpeg", "Png", "Ppm", "Bmp", "Gif", "WebP", "Jpeg2K", "Avif")
+_PILLOW_FORMATS = ("JPEG", "PNG", "PPM", "BMP", "GIF", "WEBP", "JPEG2000", "AVIF")
+_PILLOW_LIMIT = threading.Lock()
+#: Under Pillow's default limit, its AVIF decoder stops at 44 megapixels.
+_ALWAYS_DECODED = 40_000_000
 _ORIENTATION_TAG = 274
 
 
@@ -96,20 +99,27 @@ def _identify(file: BinaryIO) -> _Picture:
         from houghkit.data.tiff import TiffPicture
 
         return TiffPicture(file)
-    # Image.open would apply Pillow's own size limit, which is lower than ours and global.
-    for name in _PILLOW_FORMATS:
-        key = name.upper().replace("2K", "2000")
-        if key not in Image.OPEN:
-            importlib.import_module(f"PIL.{name}ImagePlugin")
-        factory, accepts = Image.OPEN[key]
-        if accepts and accepts(start[:16]) is True:
-            deep_png = name == "Png" and start[24:25] == b"\x10"
-            return _PillowPicture(factory(file, ""), file, deep_png)
-    raise DataError(
-        "it is not a JPEG, PNG, TIFF, BMP, GIF, WebP, AVIF, JPEG 2000 or PNM image"
-        if start
-        else "the file is empty"
-    )
+    try:
+        with _without_pillows_limit():
+            image = Image.open(file, formats=_PILLOW_FORMATS)
+    except UnidentifiedImageError:
+        raise DataError(
+            "it is damaged, or not a JPEG, PNG, TIFF, BMP, GIF, WebP, AVIF, JPEG 2000 or PNM image"
+            if start
+            else "the file is empty"
+        ) from None
+    return _PillowPicture(image, file, deep_png=image.format == "PNG" and start[24] == 16)
+
+
+@contextmanager
+def _without_pillows_limit() -> Iterator[None]:
+    """Lift Pillow's size limit, which is below ours and can only be set globally."""
+    with _PILLOW_LIMIT:
+        limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+        try:
+            yield
+        finally:
+            Image.MAX_IMAGE_PIXELS = limit
 
 
 class _PillowPicture:
@@ -134,6 +144,9 @@ class _PillowPicture:
             deep = imagecodecs.png_decode(self.file.read())
             return deep if deep.shape[2] == 3 else over_white(deep)
         width, height = image.size
+        if width * height > _ALWAYS_DECODED:
+            with _without_pillows_limit():
+                image.load()
         blocks = row_blocks(height, width)
         if len(blocks) == 1:
             return _as_shown(image)

@@ -74,7 +74,8 @@ def peek(path: Path, size: int = 1 << 16) -> str:
         with path.open("rb") as file:
             ends = file.read(size)
             file.seek(max(len(ends), path.stat().st_size - size))
-            return (ends + file.read(size)).replace(b"\0", b"").decode("ascii", "ignore")
+            ends += file.read(size)
+        return ends.replace(b"\0", b"").replace(b"\r", b"\n").decode("ascii", "ignore")
     except OSError:
         return ""
 

@@ -52,7 +52,7 @@ def opaque_share(alpha: Array) -> float:
 def is_picture(pixels: Array) -> bool:
     """Whether (h, w, channels) is grey or colour, perhaps followed by what looks like opacity."""
     if pixels.shape[2] not in (2, 4):
-        return pixels.shape[2] < 4
+        return pixels.shape[2] in (1, 3)
     alpha = _thinned(pixels[..., -1])
     if alpha.dtype == np.uint8 and alpha.min() == alpha.max():
         return bool(alpha.any())

@@ -43,8 +43,10 @@ def read_results(path: str | os.PathLike[str], data: Dataset) -> list[Detections
         given = [image for image in by_image if isinstance(image, str)]
         names = _match_names(given, data)
         if strangers := sorted(set(given).difference(names.values())):
-            if len(strangers) == len(by_image):
-                raise DataError(f"none of its images is in the data: {some_of(strangers, 3)}")
+            # Another split's images are files; any other name may be a misspelling.
+            unknown = [name for name in strangers if not os.path.isfile(name)]  # noqa: PTH113
+            if unknown or len(strangers) == len(by_image):
+                raise DataError(f"the data has no image {some_of(unknown or strangers, 3)}")
             _log.warning("%s: not in the data, so not scored: %s", path, some_of(strangers, 3))
     return [
         _detections(by_image[sample] + by_image[names.get(sample.path, "")], sample)

@@ -68,7 +68,7 @@ class Coco(PhotoFormat):
 def _is_coco(file: Path) -> bool:
     text = parsing.peek(file)
     keys = re.search(r'"(images|categories)"\s*:\s*\[|"(file_name|category_id)"\s*:', text)
-    return text.lstrip().startswith("{") and keys is not None
+    return keys is not None and not text.lstrip().startswith("[")  # a list holds results
 
 
 def _by_id(entries: list[Any], what: str, file: Path, builder: DatasetBuilder) -> dict[Id, Any]:

@@ -64,7 +64,7 @@ def _tables(path: Path) -> list[Path]:
 def _has_labels(file: Path) -> bool:
     """Whether it is a table of boxes, other than a detector's results."""
     try:
-        table = Table.parse(parsing.peek(file).replace("\r", "\n"))
+        table = Table.parse(parsing.peek(file))
     except DataError:
         return False
     # Open Images gives every true box a confidence of 1.

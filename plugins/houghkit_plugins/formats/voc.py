@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 import attrs
 
 from houghkit.data import Annotation, Dataset, DatasetBuilder, ImageFinder, parsing
-from houghkit.data.folders import IMAGE_SUFFIXES, as_posix, bare_name, child, fold, walk
+from houghkit.data.folders import IMAGE_SUFFIXES, as_posix, bare_name, child, children, fold, walk
 from houghkit.data.splits import choose_split
 from houghkit.errors import DataError
 from houghkit_plugins.formats.base import (
@@ -32,6 +32,7 @@ class Voc(PhotoFormat):
 
     def read(self, path: Path, split: str | None, images: Path | None) -> Dataset:
         builder = DatasetBuilder(self.orientation)
+        path = _root(path, split)
         folder = child(path, "Annotations") or path
         lists = _split_lists(path)
         if listed := bool(lists) and (split != "all" or split in lists):
@@ -49,6 +50,18 @@ class Voc(PhotoFormat):
 
 def _is_annotation(file: Path) -> bool:
     return re.search(r"<annotation[\s>]", parsing.peek(file), re.IGNORECASE) is not None
+
+
+def _root(path: Path, split: str | None) -> Path:
+    """The folder with the split lists, where `path` is VOCdevkit above it or Annotations in it."""
+    if child(path, "ImageSets", "Annotations"):
+        return path
+    if split and fold(path.name) == "annotations" and child(path.parent, "ImageSets"):
+        return path.parent
+    roots = [Path(e) for e in children(path) if e.is_dir() and child(Path(e), "ImageSets")]
+    if len(roots) > 1:
+        raise DataError(f"{path} holds several datasets; give one: {', '.join(map(str, roots))}")
+    return roots[0] if roots else path
 
 
 def _split_lists(root: Path) -> dict[str, Path]:

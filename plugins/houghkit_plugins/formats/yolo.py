@@ -66,7 +66,7 @@ class Yolo(PhotoFormat):
 
 
 def _has_rows(file: Path) -> bool:
-    return _ROW.search(parsing.peek(file, 1024).replace("\r", "\n")) is not None
+    return _ROW.search(parsing.peek(file, 1024)) is not None
 
 
 def _is_labels(file: Path) -> bool:

@@ -60,8 +60,16 @@ def locate(written: str, bases: list[Path]) -> Path | None:
     # Exporters write ../train/images for what lies beside data.yaml: try that first.
     if len(tails) > 2 and parts[0] == "..":
         tails[:2] = tails[1::-1]
-    paths = (base.joinpath(*tail) for tail in tails for base in bases)
-    return next(filter(os.path.exists, paths), None)
+    return next(filter(None, (_descend(base, tail) for tail in tails for base in bases)), None)
+
+
+def _descend(folder: Path, parts: tuple[str, ...]) -> Path | None:
+    for part in parts:
+        exact = os.path.exists(folder / part)  # noqa: PTH110 (Path.exists raises on a long name)
+        if not (found := folder / part if exact else child(folder, part)):
+            return None
+        folder = found
+    return folder
 
 
 def is_names_file(file: Path) -> bool:

@@ -8,7 +8,7 @@ import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageOps
 
-from houghkit.data import load_image, pixels
+from houghkit.data import images, load_image, pixels
 from houghkit.data.images import read_header
 from houghkit.data.orientation import turn_boxes, unturn_boxes
 from houghkit.errors import DataError
@@ -134,11 +134,16 @@ def test_the_size_limit_is_read_from_the_header(file):
 
 
 @pytest.mark.filterwarnings("error")
-def test_an_image_past_pillows_limit_loads_in_blocks(file, monkeypatch):
-    Image.fromarray(RGB).save(file, "PNG")
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "PPM", "BMP", "GIF", "WEBP", "JPEG2000", "AVIF"])
+def test_an_image_past_pillows_limit_loads_in_blocks(file, monkeypatch, format):
+    Image.fromarray(RGB).save(file, format)
+    with Image.open(file) as image:
+        expected = np.asarray(image.convert("RGB"))
     monkeypatch.setattr(pixels, "_BLOCK_VALUES", 90)
+    monkeypatch.setattr(images, "_ALWAYS_DECODED", 40)
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
-    assert_array_equal(load_image(file), RGB)
+    assert_array_equal(load_image(file), expected)
+    assert Image.MAX_IMAGE_PIXELS == 100
 
 
 @pytest.mark.parametrize("format", ["PNG", "JPEG", "TIFF", "BMP", "PPM"])

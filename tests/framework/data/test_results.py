@@ -58,7 +58,9 @@ def test_coco_results_carry_the_datas_ids(tmp_path):
 def test_results_for_bare_images_are_read_back(tmp_path, format, writer, name):
     data = dataset(tmp_path, format)
     results = [(sample.path, found) for sample, found in zip(data, perfect(data), strict=True)]
-    writer(tmp_path / name, [("elsewhere/a.png", results[1][1]), *results[::-1]])
+    writer(
+        tmp_path / name, [(write_image(tmp_path / "x" / "a.png"), results[1][1]), *results[::-1]]
+    )
     assert plain(read_results(tmp_path / name, data)) == plain(perfect(data))
     writer(tmp_path / name, [])
     assert [len(found) for found in read_results(tmp_path / name, data)] == [0, 0, 0]
@@ -75,7 +77,7 @@ def test_another_detectors_results(tmp_path, format, image, category):
         ({"category_id": 2}, "category_id, 2"),
         ({"score": float("nan")}, "'score'"),
         ({"bbox": [5, 5, -1, 1]}, "negative"),
-        ({"file_name": "z.png"}, "none of its images"),
+        ({"file_name": "z.png"}, "no image z.png"),
     ]:
         with pytest.raises(DataError, match=rf"out\.json: .*{cause}"):
             read_results(write(tmp_path / "out.json", [row | fault]), data)

@@ -63,6 +63,13 @@ def test_boxes_are_clipped_or_skipped_and_named(tmp_path):
         assert problem.severity == "warning"
 
 
+def test_split_lists_are_found_from_above_and_below(tmp_path):
+    write_dataset(tmp_path / "VOC2007", "voc")
+    write(tmp_path / "VOC2007" / "ImageSets" / "Main" / "test.txt", "empty")
+    for path in (tmp_path, tmp_path / "VOC2007" / "Annotations"):
+        assert objects_of(load_dataset(path, "test")) == {"empty.png": []}
+
+
 def test_split_lists(tmp_path):
     write_dataset(tmp_path, "voc")
     lists = tmp_path / "ImageSets" / "Main"

@@ -78,7 +78,7 @@ def test_splits_written_on_another_machine(tmp_path, start):
 
 
 def test_a_list_of_images(tmp_path, labels):
-    write(tmp_path / "data.yaml", "train: train.txt\nnames: [cat, dög]")
+    write(tmp_path / "data.yaml", "train: TRAIN.txt\rnames: [cat, dög]")
     write(tmp_path / "train.txt", "data\\images\\a.png\r\n\r\n./images/empty.png\r\n")
     assert objects_of(load_dataset(tmp_path)) == {"a.png": OBJECTS["a.png"], "empty.png": []}
 
