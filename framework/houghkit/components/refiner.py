@@ -38,13 +38,13 @@ class Truth:
     Attributes:
         labels: (n,) class indices.
         ignore: (n,) boxes that are neither objects nor background.
-        complete: whether everything outside the boxes is known to be background.
+        crowd: (n,) ignored boxes that hold many objects.
     """
 
     xyxy: Floats
     labels: Ints
     ignore: Bools
-    complete: bool
+    crowd: Bools
 
 
 @attrs.frozen(eq=False)
@@ -59,6 +59,8 @@ class Refiner(Learner, ABC):
     """Learns to correct hypotheses, from ones that were found out of fold."""
 
     kind: ClassVar[str] = "refiner"
+    #: Whether it reads `support`, `by_instance` or `by_entry`. If not, training saves their memory.
+    reads_votes: ClassVar[bool] = True
 
     @abstractmethod
     def observe(self, hypotheses: Hypotheses, scene: Scene, truth: Truth, context: Context) -> Any:

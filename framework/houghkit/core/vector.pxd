@@ -4,6 +4,9 @@
 #
 # The `in_*` and `out_*` pointers promise the compiler that an output overlaps no other argument.
 
+from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t
+
+
 cdef extern from *:
     """
     #include <stdint.h>
@@ -16,13 +19,13 @@ cdef extern from *:
     """
     ctypedef void vectorised "HOUGHKIT_VECTORISED"
 
-    ctypedef const unsigned char* in_u8 "const uint8_t* __restrict"
-    ctypedef const unsigned short* in_u16 "const uint16_t* __restrict"
-    ctypedef const short* in_i16 "const int16_t* __restrict"
-    ctypedef const int* in_i32 "const int32_t* __restrict"
+    ctypedef const uint8_t* in_u8 "const uint8_t* __restrict"
+    ctypedef const uint16_t* in_u16 "const uint16_t* __restrict"
+    ctypedef const int16_t* in_i16 "const int16_t* __restrict"
+    ctypedef const int32_t* in_i32 "const int32_t* __restrict"
     ctypedef const float* in_f32 "const float* __restrict"
-    ctypedef unsigned char* out_u8 "uint8_t* __restrict"
-    ctypedef unsigned short* out_u16 "uint16_t* __restrict"
-    ctypedef short* out_i16 "int16_t* __restrict"
-    ctypedef int* out_i32 "int32_t* __restrict"
+    ctypedef uint8_t* out_u8 "uint8_t* __restrict"
+    ctypedef uint16_t* out_u16 "uint16_t* __restrict"
+    ctypedef int16_t* out_i16 "int16_t* __restrict"
+    ctypedef int32_t* out_i32 "int32_t* __restrict"
     ctypedef float* out_f32 "float* __restrict"

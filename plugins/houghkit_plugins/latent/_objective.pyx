@@ -4,7 +4,7 @@ Votes and weights are integers, so updates are exact: an objective depends on it
 alone, whichever matrices came before it.
 """
 
-from libc.stdint cimport uint8_t, uint16_t
+from libc.stdint cimport int32_t, uint8_t, uint16_t
 from libc.string cimport memcmp, memcpy, memset
 from libcpp.algorithm cimport sort, upper_bound
 
@@ -59,8 +59,8 @@ cdef class Objective:
     cdef const uint16_t[:, ::1] votes
     cdef int n_positive, n_buckets
     cdef uint8_t[:, ::1] weights
-    cdef int[:, ::1] scores  # always weights @ votes
-    cdef int[::1] best, buckets, starts, ranked, beating
+    cdef int32_t[:, ::1] scores  # always weights @ votes
+    cdef int32_t[::1] best, buckets, starts, ranked, beating
 
     def __init__(self, const uint16_t[:, ::1] votes, int n_positive, int groups):
         if not (0 < n_positive <= votes.shape[1] and groups > 0):
@@ -109,11 +109,11 @@ cdef class Objective:
 
     cdef void rank(self) noexcept nogil:
         """Sort the positives into `ranked`; `beating[r]` negatives reach exactly r of them."""
-        cdef int* best = &self.best[0]
-        cdef int* buckets = &self.buckets[0]
-        cdef int* starts = &self.starts[0]
-        cdef int* ranked = &self.ranked[0]
-        cdef int* beating = &self.beating[0]
+        cdef int32_t* best = &self.best[0]
+        cdef int32_t* buckets = &self.buckets[0]
+        cdef int32_t* starts = &self.starts[0]
+        cdef int32_t* ranked = &self.ranked[0]
+        cdef int32_t* beating = &self.beating[0]
         cdef int positives = self.n_positive, n_buckets = self.n_buckets, n = self.best.shape[0]
         cdef int score, low = best[0], high = best[0]
         cdef int i, place, total = 0

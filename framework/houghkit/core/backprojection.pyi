@@ -1,0 +1,3 @@
+import numpy as np
+
+SHARE: np.dtype[np.void]

@@ -1,0 +1,3 @@
+from houghkit.data.arrays import Array, Floats
+
+def pool(features: Array, xyxy: Floats, cells: int) -> Floats: ...

@@ -1,0 +1,6 @@
+from houghkit.data.arrays import Bytes
+
+def halve(image: Bytes) -> Bytes: ...
+def resample(
+    image: Bytes, scale: float, left: float, top: float, width: int, height: int
+) -> Bytes: ...

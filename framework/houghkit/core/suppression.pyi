@@ -1,0 +1,3 @@
+from houghkit.data.arrays import Bools, Floats, Ints
+
+def survivors(xyxy: Floats, labels: Ints, max_overlap: float) -> Bools: ...

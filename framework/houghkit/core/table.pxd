@@ -1,0 +1,42 @@
+from libc.stdint cimport int16_t, int32_t, uint8_t
+from libcpp.vector cimport vector
+
+
+# From a voter to the centre that it votes for, in grid cells.
+cdef struct Offset:
+    int16_t x
+    int16_t y
+
+# All of one entry's votes for one cell of one group. `line` is y × groups + group.
+cdef struct Cast:
+    int16_t x
+    int16_t line
+    int32_t weight
+
+# The bounding box of an entry's offsets.
+cdef struct Extent:
+    Offset low
+    Offset high
+
+
+cdef class VoteTable:
+    cdef readonly int n_entries, n_instances, n_groups, slots
+    cdef readonly int reach_x, reach_y  # no offset is longer
+    cdef readonly double unit  # the integer weight of a whole vote
+
+    # Votes one by one. Entry e has starts[e] up to starts[e + 1], in order of y.
+    cdef const int32_t[::1] starts
+    cdef const int16_t[:, ::1] offsets
+    cdef const int32_t[::1] instances
+    cdef const float[::1] weights  # of each vote of an entry; finite and not negative
+    cdef const float[:, ::1] latent  # W, in 0..1
+    cdef const float[:, ::1] log_sizes  # of each instance's box, in grid cells
+
+    # The same votes, merged and in integers. `slots` voters at every position cannot overflow
+    # an int32 cell, nor can a weight times FULL.
+    cdef vector[int32_t] cast_starts
+    cdef vector[Cast] casts
+    cdef vector[Extent] extents
+    cdef vector[uint8_t] votes  # whether an entry has any casts
+
+    cdef int _merge(self) except -1 nogil

@@ -1,0 +1,1 @@
+"""The stages of training. Each reads only the results of earlier ones."""

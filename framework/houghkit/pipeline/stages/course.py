@@ -1,0 +1,117 @@
+"""What every stage of one training run shares."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import attrs
+import numpy as np
+
+from houghkit.components import Context
+from houghkit.data import Dataset
+from houghkit.data.arrays import Bytes
+from houghkit.data.pixels import PixelFormat
+from houghkit.errors import DataError
+from houghkit.pipeline.config import Config
+from houghkit.pipeline.pyramid import FeaturePyramid
+from houghkit.pipeline.stages.examples import Example, augmented, balanced_order, originals
+from houghkit.pipeline.stages.feature_cache import FeatureCache
+
+Result = TypeVar("Result")
+
+FOLDS = 4
+
+
+@attrs.frozen(eq=False)
+class Course:
+    """Examples to learn from, and the means to look at them.
+
+    Attributes:
+        classes: those with objects to learn; labels are indices into these.
+        folds: by image; None where the images are not trained on.
+        validation: other images to collect hypotheses on, if the user gave any.
+    """
+
+    data: Dataset
+    classes: tuple[str, ...]
+    examples: Sequence[Example]
+    config: Config
+    pixels: PixelFormat
+    context: Context
+    cache: FeatureCache
+    folds: dict[int, int] | None
+    validation: "Course | None" = None
+
+    @classmethod
+    def plan(
+        cls,
+        data: Dataset,
+        validation: Dataset | None,
+        config: Config,
+        context: Context,
+        scratch: Path,
+    ) -> "Course":
+        found = {name for sample in data for name in sample.boxes.labels[~sample.boxes.ignore]}
+        classes = tuple(name for name in data.classes if name in found)
+        if not classes:
+            raise DataError("the data has no objects to learn: every box is missing or ignored")
+        images = originals(data, classes)
+        augment = config.augment
+        if are_crops(images):  # a turned crop would have empty corners
+            augment = attrs.evolve(augment, rotation=0.0)
+        examples = augmented(images, augment, context)
+        folds = {e.image: turn % FOLDS for turn, e in enumerate(examples) if e.is_original}
+        some = data.samples[:: len(data) // 12 + 1]
+        pixels = PixelFormat.learn(context.stream(lambda sample: sample.image(), some))
+        cache = FeatureCache(scratch, config.cache)
+        course = cls(data, classes, examples, config, pixels, context, cache, folds)
+        if validation is None:
+            return course
+        others = balanced_order(originals(validation, classes), context.rng("validation"))
+        if not any(len(example.truth.labels) for example in others):
+            raise DataError(f"the validation data has no objects of {', '.join(classes)}")
+        held_out = attrs.evolve(course, data=validation, examples=others, folds=None)
+        return attrs.evolve(course, validation=held_out)
+
+    def visit(
+        self,
+        indices: Iterable[int],
+        task: Callable[[int, FeaturePyramid], Result],
+        label: str,
+    ) -> Iterator[tuple[int, Result]]:
+        """Each example's index and `task` of it, by image, so that each is decoded once."""
+        by_image = defaultdict(list)
+        for index in indices:
+            by_image[self.examples[index].image].append(int(index))
+
+        def visit_image(image: int) -> list[tuple[int, Result]]:
+            pixels, results = self.read(image), []
+            for index in by_image[image]:
+                self.context.check()
+                costly = self.config.features.margin is None and self.folds is not None
+                store = self.cache.store(index) if costly else None
+                pyramid = FeaturePyramid(self.examples[index].render(pixels), self.config, store)
+                results.append((index, task(index, pyramid)))
+            return results
+
+        for results in self.context.stream(visit_image, by_image, label):
+            yield from results
+
+    def read(self, image: int) -> Bytes:
+        sample = self.data.samples[image]
+        pixels = sample.image()
+        try:
+            return self.pixels.convert(pixels)
+        except DataError as error:
+            raise DataError(f"{sample.path}: {error}") from error
+
+
+def are_crops(examples: Iterable[Example]) -> bool:
+    """Whether nearly every object fills its image."""
+    shares = [
+        (example.truth.xyxy[:, 2:] - example.truth.xyxy[:, :2]).prod(axis=1) / np.prod(example.size)
+        for example in examples
+        if example.warp is None
+    ]
+    return bool(np.mean(np.concatenate(shares) > 0.9) > 0.9)

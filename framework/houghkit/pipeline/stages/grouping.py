@@ -1,0 +1,149 @@
+"""The latent stage: each class's learner gets its instances, and hypotheses if it asks."""
+
+import functools
+from typing import TYPE_CHECKING
+
+import attrs
+import numpy as np
+
+from houghkit.components import Grouping, Instances, LabelledHypotheses
+from houghkit.components.base import blame
+from houghkit.data import Ragged, box_iou
+from houghkit.data.arrays import Bools, Floats
+from houghkit.data.matching import FALSE_ALARM, best_matches, match_boxes
+from houghkit.errors import PluginError
+from houghkit.pipeline import boundary
+from houghkit.pipeline.geometry import measure
+from houghkit.pipeline.model import ClassModel, Model
+from houghkit.pipeline.pyramid import FeaturePyramid
+from houghkit.pipeline.scene import ImageScene
+from houghkit.pipeline.stages.course import Course
+from houghkit.pipeline.stages.trials import Trials
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+#: V(h|t) of some hypotheses of one class, and whether each is positive.
+Labelled = tuple[Ragged, Bools]
+
+
+def fit_latent(course: Course, model: Model, hypotheses: "HypothesisSource") -> Model:
+    latent, matrices, records = course.config.latent, [], []
+    for label, learned in enumerate(model.classes):
+        instances = Instances(
+            learned.name,
+            learned.instances.sizes,
+            learned.instances.views,
+            functools.partial(occurrences, learned),
+            functools.partial(hypotheses.of_class, label),
+        )
+        with blame(latent):
+            grouping = latent.fit(instances, course.context.child("latent", label))
+        boundary.expect(latent, grouping, Grouping)
+        shape = None, len(instances)
+        matrices.append(boundary.checked(latent, "W", grouping.weights, shape, np.float32, 0, 1))
+        if len(matrices[-1]) > boundary.MAX_GROUPS:
+            raise PluginError(f"{latent} made more than {boundary.MAX_GROUPS} groups")
+        records.append(grouping.record)
+    return model.with_classes(latent=matrices, record=records)
+
+
+def occurrences(learned: ClassModel) -> "csr_array":
+    """How many patches each instance has in each entry."""
+    from scipy.sparse import csc_array
+
+    votes = learned.votes
+    shape = len(learned.instances.sizes), len(votes.weights)
+    ones = np.ones(len(votes.instances), np.float32)
+    counts = csc_array((ones, votes.instances, votes.starts), shape).tocsr()
+    counts.sum_duplicates()
+    return counts
+
+
+class HypothesisSource:
+    """The latent paper's hypotheses of a plainly voting model, collected when first asked for."""
+
+    def __init__(self, course: Course, model: Model) -> None:
+        self._course, self._model = course.validation or course, model
+
+    def of_class(self, label: int) -> LabelledHypotheses:
+        from scipy.sparse import csr_array
+
+        votes, positive = self._collected[label]
+        shape = len(votes), len(self._model.classes[label].instances.sizes)
+        columns = (votes.rows[field].copy() for field in ("weight", "index"))
+        return LabelledHypotheses(
+            csr_array((*columns, votes.starts), shape).sorted_indices(), positive
+        )
+
+    @functools.cached_property
+    def _collected(self) -> list[Labelled]:
+        trials = Trials(self._course, self._model)
+        chosen = trials.first(self._model.config.hypotheses.images)
+        indices = [index for index in chosen if self._course.examples[index].is_original]
+        collect = functools.partial(_collect, trials)
+        by_image = [found for _, found in trials.visit(indices, collect, "Collecting hypotheses")]
+        return [_join(parts) for parts in zip(*by_image, strict=True)]
+
+
+def _join(parts: "list[Labelled] | tuple[Labelled, ...]") -> Labelled:
+    votes, positive = zip(*parts, strict=True)
+    return Ragged.join(votes), np.concatenate(positive)
+
+
+def _collect(trials: Trials, index: int, scene: ImageScene) -> list[Labelled]:
+    config, truth = trials.model.config.hypotheses, trials.course.examples[index].truth
+    labels = range(len(trials.model.classes))
+    everything = trials.search(index, scene, dict.fromkeys(labels, config.count))
+    by_class = []
+    for label in labels:
+        found, own = everything[everything.labels == label], truth.labels == label
+        objects = truth.xyxy[own & ~truth.ignore]
+        positive = best_matches(found.xyxy, objects)[1] > config.positive
+        # With every box ignored, a hypothesis that meets none is the only kind of false alarm.
+        boxes, ignored = truth.xyxy[own], np.ones(own.sum(), bool)
+        outcomes = match_boxes(
+            found.xyxy, boxes, ignored, truth.crowd[own], max(config.negative, 1e-9)
+        )
+        labelled = positive | (outcomes == FALSE_ALARM)
+        parts = [(found.by_instance.take(labelled), positive[labelled])]
+        for xyxy in objects:
+            parts += _more_positives(trials, index, scene, label, xyxy)
+        by_class.append(_join(parts))
+    return by_class
+
+
+def _more_positives(
+    trials: Trials, index: int, scene: ImageScene, label: int, xyxy: Floats
+) -> list[Labelled]:
+    """The best hypothesis on an object and on its mirror image, at scales within half a level."""
+    model, config = trials.model, trials.model.config
+    extent, sides = model.classes[label].extent, xyxy[2:] - xyxy[:2]
+    exact = extent.size / float(measure(xyxy[None], config.objects)[0])
+    if exact > 2 * model.scales[extent.first]:
+        return []
+    margin = sides.max() / 4 + max((p.margin for p in config.potentials), default=0) / exact
+    left, top = np.maximum(xyxy[:2] - margin, 0).astype(int)
+    right, bottom = np.ceil(xyxy[2:] + margin).astype(int)
+    crop, box = scene.image[top:bottom, left:right], xyxy - [left, top, left, top]
+    views = [(crop, box)]
+    if config.augment.mirror:
+        views.append((crop[:, ::-1], box[[2, 1, 0, 3]] * [-1, 1, -1, 1] + [crop.shape[1], 0] * 2))
+    shifts = (np.arange(config.hypotheses.rescalings) + 0.5) / max(
+        config.hypotheses.rescalings, 1
+    ) - 0.5
+    parts = []
+    for pixels, box in views:
+        pyramid = FeaturePyramid(np.ascontiguousarray(pixels), config)
+        for scale in exact * 2 ** (shifts / config.pyramid.levels_per_octave):
+            scales, levels = (
+                (float(scale),) * len(model.scales),
+                range(extent.first, extent.first + 1),
+            )
+            near = attrs.evolve(scene, pyramid=pyramid, scales=scales, levels=levels)
+            found = trials.search(index, near, {label: 3})
+            hit = np.flatnonzero(box_iou(found.xyxy, box[None])[:, 0] > config.hypotheses.positive)[
+                :1
+            ]
+            parts.append((found.by_instance.take(hit), np.ones(len(hit), bool)))
+    return parts

@@ -1,0 +1,3 @@
+from houghkit.data.arrays import Bytes
+
+def channels(colour: Bytes, padded_grey: Bytes) -> Bytes: ...

@@ -1,0 +1,3 @@
+from houghkit.data.arrays import Bytes
+
+def lab(image: Bytes) -> Bytes: ...
