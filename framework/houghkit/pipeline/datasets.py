@@ -46,7 +46,7 @@ def load_dataset(
     folder = None if images is None else _existing(images, "the images' folder")
     if folder and not folder.is_dir():
         raise DataError(f"{folder} must be the images' folder, and is a file")
-    reader = _recognise(path) if format is None else _build(format)
+    reader = recognise(path) if format is None else _build(format)
     if orientation != "auto":
         if "orientation" not in attrs.fields_dict(type(reader)):
             raise ConfigError(f"the {reader} offers no choice of orientation")
@@ -80,7 +80,7 @@ def _existing(path: object, what: str) -> Path:
     return found
 
 
-def _recognise(path: Path) -> Format:
+def recognise(path: Path) -> Format:
     names = registry().names(Format.kind)
     readers, failures = [], []
     for name in names:

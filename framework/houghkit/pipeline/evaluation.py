@@ -1,7 +1,7 @@
 """Scoring a detector, or detections from anywhere, against labelled images."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import attrs
 import numpy as np
@@ -9,17 +9,20 @@ import numpy as np
 from houghkit.components import Context, Evaluation, Evaluator
 from houghkit.components.base import blame
 from houghkit.components.structuring import structure
-from houghkit.data import Dataset, Detections, Sample
+from houghkit.data import Dataset, Detections, require_usable
 from houghkit.errors import DataError, PluginError
+from houghkit.pipeline.batch import Request, detect_images
 
 if TYPE_CHECKING:
     from houghkit.pipeline.detector import Detector
+
+EvaluatorSource: TypeAlias = str | Mapping[str, Any] | Evaluator
 
 
 def evaluate(
     detector_or_detections: "Detector | Sequence[Detections]",
     data: Dataset,
-    evaluator: str | Mapping[str, Any] | Evaluator | None = None,
+    evaluator: EvaluatorSource | None = None,
     jobs: int | None = None,
     progress: bool | None = None,
     *,
@@ -34,34 +37,56 @@ def evaluate(
             own, or all of the data's for plain detections.
     """
     source = detector_or_detections
-    if isinstance(source, Sequence):
-        judge = structure(evaluator or "voc12", Evaluator, "evaluator")  # type: ignore[type-abstract]
-        _check_detections(source, data)
-        return _judge(judge, source, data if classes is None else restrict(data, classes))
-    if not hasattr(source, "detect"):
+    chosen = evaluator or _own_evaluators(source)[0]
+    (verdict,) = evaluate_each(source, data, [chosen], jobs, progress, classes=classes).values()
+    return verdict
+
+
+def evaluate_each(
+    source: "Detector | Sequence[Detections]",
+    data: Dataset,
+    evaluators: Sequence[EvaluatorSource] = (),
+    jobs: int | None = None,
+    progress: bool | None = None,
+    *,
+    classes: Collection[str] | None = None,
+) -> dict[str, Evaluation]:
+    """Like `evaluate`, for several evaluators from one search; by default the detector's own.
+
+    The verdicts go by the evaluators' names, with a number where one has several settings.
+    """
+    if not (isinstance(source, Sequence) or hasattr(source, "detect")):
         raise DataError(
             f"evaluate takes a detector or a list of Detections, not a {type(source).__name__}"
         )
-    chosen = evaluator or next(iter(source.config.evaluators), "voc12")
-    judge = structure(chosen, Evaluator, "evaluator")  # type: ignore[type-abstract]
-    data = restrict(data, source.classes if classes is None else classes)
-    return _judge(judge, detect_all(source, data, Context(jobs=jobs, progress=progress)), data)
+    if not isinstance(data, Dataset):
+        raise DataError(f"evaluate takes a Dataset, such as load_dataset returns, not {data!r}")
+    judges: dict[str, Evaluator] = {}
+    for chosen in evaluators or _own_evaluators(source):
+        judge = structure(chosen, Evaluator, "evaluator")  # type: ignore[type-abstract]
+        if judge not in judges.values():
+            earlier = sum(other.name == judge.name for other in judges.values())
+            judges[f"{judge.name} ({earlier + 1})" if earlier else judge.name] = judge
+    require_usable(data)
+    if isinstance(source, Sequence):
+        _check_detections(source, data)
+        found, data = source, data if classes is None else restrict(data, classes)
+    else:
+        data = restrict(data, source.classes if classes is None else classes)
+        found = detect_all(source, data, Context(jobs=jobs, progress=progress))
+    return {name: _judge(judge, found, data) for name, judge in judges.items()}
 
 
 def detect_all(
     detector: "Detector", data: Dataset, context: Context, min_score: float | None = 0
 ) -> list[Detections]:
     """The detections in each image, without their support, which would fill the memory."""
-
-    def detect(sample: Sample) -> Detections:
-        image = sample.image()
-        try:
-            found = detector.detect(image, min_score, context.jobs)
-        except DataError as error:
-            raise DataError(f"{sample.path}: {error}") from error
-        return Detections(found.xyxy, found.scores, found.labels, found.groups)
-
-    return context.map(detect, data.samples, "Detecting")
+    found = {}
+    for index, outcome in detect_images(detector, data.samples, Request(min_score), context):
+        if outcome.found is None:
+            raise DataError(outcome.error)
+        found[index] = outcome.found
+    return [found[index] for index in range(len(data))]
 
 
 def restrict(data: Dataset, classes: Collection[str]) -> Dataset:
@@ -73,6 +98,10 @@ def restrict(data: Dataset, classes: Collection[str]) -> Dataset:
             f"{sorted(data.classes)}; the names must be spelt alike"
         )
     return attrs.evolve(data, classes=shared)
+
+
+def _own_evaluators(source: Any) -> Sequence[EvaluatorSource]:
+    return (source.config.evaluators if hasattr(source, "config") else ()) or ["voc12"]
 
 
 def _check_detections(found: Sequence[Detections], data: Dataset) -> None:

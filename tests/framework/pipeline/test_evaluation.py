@@ -7,8 +7,9 @@ import pytest
 
 from houghkit import Boxes, Dataset, Detections, Sample, evaluate
 from houghkit.components import Context, Evaluator
+from houghkit.data import Problem
 from houghkit.errors import ConfigError, DataError, PluginError
-from houghkit.pipeline.evaluation import detect_all
+from houghkit.pipeline.evaluation import detect_all, evaluate_each
 from houghkit_plugins.evaluators.uiuc import Uiuc
 
 
@@ -27,12 +28,13 @@ DATA = Dataset(tuple(sample(x) for x in (0, 20, 40)), ("cat", "dog"))
 def detector(*classes):
     """Reads the cat's place off the pixels, with a score below its own threshold."""
 
-    def detect(image, min_score, jobs):
+    def detect(image, min_score, jobs, scale):
         found = Detections([box(image[0, 0])], [0.1], ["cat"])
         return found[found.scores >= (0.5 if min_score is None else min_score)]
 
     config = SimpleNamespace(evaluators=(Uiuc(),))
-    return SimpleNamespace(classes=classes, config=config, detect=detect)
+    model = SimpleNamespace(scales=(1.0,))
+    return SimpleNamespace(classes=classes, config=config, model=model, detect=detect)
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
@@ -79,3 +81,18 @@ def test_a_faulty_evaluator_is_named(body):
 
     with pytest.raises(PluginError, match="evaluator 'faulty'"):
         evaluate(detector("cat"), DATA, Faulty())
+
+
+def test_partly_loaded_data_is_refused():
+    partial = attrs.evolve(DATA, problems=(Problem(Path("7.xml"), "", "cut short", "error"),))
+    with pytest.raises(DataError, match=r"7\.xml: cut short"):
+        evaluate(detector("cat"), partial)
+
+
+def test_several_evaluators_share_one_search():
+    own, searches = detector("cat"), []
+    detect = own.detect
+    own.detect = lambda *args, **keywords: searches.append(1) or detect(*args, **keywords)
+    chosen = ["voc12", "voc07", "voc12", {"name": "voc12", "overlap": 0.75}]
+    assert list(evaluate_each(own, DATA, chosen)) == ["voc12", "voc07", "voc12 (2)"]
+    assert len(searches) == len(DATA)

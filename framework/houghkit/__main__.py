@@ -1,0 +1,6 @@
+"""`python -m houghkit`."""
+
+from houghkit.cli import main
+
+if __name__ == "__main__":
+    main()
