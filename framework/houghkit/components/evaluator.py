@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 import attrs
+import numpy as np
 
 from houghkit.components.base import Component
 from houghkit.data import Dataset, Detections
-from houghkit.data.arrays import Floats
+from houghkit.data.arrays import Floats, Ints
 
 
 @attrs.frozen(eq=False)
@@ -51,3 +52,15 @@ class Evaluator(Component, ABC):
 
         A sample may occur more than once, as it does in a bootstrap.
         """
+
+    def resample(self, found: Sequence[Detections], data: Dataset, draws: Ints) -> list[Evaluation]:
+        """The figures of each bootstrap draw, in which image i occurs `draws[draw, i]` times.
+
+        This evaluates each draw anew. Override it where matching once is enough.
+        """
+        verdicts = []
+        for counts in draws:
+            rows = np.repeat(np.arange(len(data)), counts)
+            verdict = self.evaluate([found[row] for row in rows.tolist()], data[rows])
+            verdicts.append(attrs.evolve(verdict, curves={}))
+        return verdicts

@@ -29,7 +29,7 @@ def resolve_config(
         values = overlay(preset_values(preset), read_toml(Path(config)))
     else:
         values = overlay(preset_values(preset), config or {})
-    return structure(overlay(values, dict(map(_parse_setting, settings))), Config)
+    return structure(overlay(values, dict(map(parse_setting, settings))), Config)
 
 
 def preset_values(name: str) -> dict[str, Any]:
@@ -103,7 +103,7 @@ def _overlay_items(items: list[Any], layer: Mapping[str, Any], path: str) -> lis
     return items
 
 
-def _parse_setting(setting: str) -> tuple[str, Any]:
+def parse_setting(setting: str) -> tuple[str, Any]:
     key, equals, text = (part.strip() for part in setting.partition("="))
     if not (key and equals):
         raise ConfigError(f"a setting must read key=value, not '{setting}'")

@@ -1,6 +1,8 @@
 """The latent stage: each class's learner gets its instances, and hypotheses if it asks."""
 
 import functools
+import operator
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import attrs
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
 
 #: V(h|t) of some hypotheses of one class, and whether each is positive.
 Labelled = tuple[Ragged, Bools]
+#: Given the means to collect each class's hypotheses, returns them, perhaps from a cache.
+Keeper = Callable[[Callable[[], list[Labelled]]], list[Labelled]]
 
 
 def fit_latent(course: Course, model: Model, hypotheses: "HypothesisSource") -> Model:
@@ -63,8 +67,11 @@ def occurrences(learned: ClassModel) -> "csr_array":
 class HypothesisSource:
     """The latent paper's hypotheses of a plainly voting model, collected when first asked for."""
 
-    def __init__(self, course: Course, model: Model) -> None:
-        self._course, self._model = course.validation or course, model
+    def __init__(self, course: Course, model: Model, keeper: Keeper = operator.call) -> None:
+        self._course, self._model, self._keeper = course.validation or course, model, keeper
+
+    def kept_by(self, keeper: Keeper) -> "HypothesisSource":
+        return HypothesisSource(self._course, self._model, keeper)
 
     def of_class(self, label: int) -> LabelledHypotheses:
         from scipy.sparse import csr_array
@@ -78,6 +85,9 @@ class HypothesisSource:
 
     @functools.cached_property
     def _collected(self) -> list[Labelled]:
+        return self._keeper(self._collect_all)
+
+    def _collect_all(self) -> list[Labelled]:
         trials = Trials(self._course, self._model)
         chosen = trials.first(self._model.config.hypotheses.images)
         indices = [index for index in chosen if self._course.examples[index].is_original]

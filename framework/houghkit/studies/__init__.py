@@ -1,0 +1,1 @@
+"""Ablation studies: variants of a config, trained with shared stages and compared."""

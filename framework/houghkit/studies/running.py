@@ -1,0 +1,155 @@
+"""Takes a study's runs through training, detection and scoring, doing only what is missing."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+
+import attrs
+
+from houghkit.components import Context
+from houghkit.pipeline.training import STAGES
+from houghkit.studies import tasks
+from houghkit.studies.execution import Workers
+from houghkit.studies.plan import Plan
+from houghkit.studies.runs import HYPOTHESES, Failure, Run
+from houghkit.studies.scoring import Scorer, Scores, headline_evaluator
+
+Task = Callable[[], list[Failure]]
+
+
+@attrs.frozen(eq=False)
+class Outcome:
+    """A finished run.
+
+    Attributes:
+        stages: the seconds that each stage behind its model took.
+        detection: seconds for one image.
+    """
+
+    scores: Scores
+    stages: Mapping[str, float]
+    detection: float
+
+    @property
+    def training(self) -> float:
+        return sum(self.stages.values())
+
+
+class Runner:
+    """Hands a study's tasks to the workers, and keeps track of which runs have failed."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        workers: Workers,
+        jobs: int | None,
+        progress: bool,
+        say: Callable[[str], None],
+    ) -> None:
+        self.plan, self._workers, self._say = plan, workers, say
+        self.bench = tasks.Bench(plan.cache, jobs, progress and workers.local)
+        self._context = Context(progress=progress)
+        self._scorer = Scorer(plan.test, headline_evaluator(plan.configs[0]), plan.resamples)
+        self.failures: dict[Run, str] = {}
+
+    def run(self) -> dict[Run, Outcome]:
+        cache, scorer, timed = self.plan.cache, self._scorer, tasks.timed_chunk(self.plan.test)
+        timing = partial(timed.timing_key, jobs=self.bench.jobs)
+        try:
+            self._train()
+            self._detect()
+            untimed = self._lacking(timing)
+            work = (partial(tasks.time_detection, self.bench, run, timed) for run in untimed)
+            self._do(work, "Timing", len(untimed))
+        finally:
+            tasks.detectors.cache_clear()
+        unscored = self._lacking(scorer.key)
+        work = (partial(scorer.score, self.bench, run, scorer.key(run)) for run in unscored)
+        self._do(work, "Scoring", len(unscored))
+        return {
+            run: Outcome(Scores.of(cache.require(scorer.key(run))), **cache.require(timing(run)))
+            for run in self._alive(self.plan.runs)
+        }
+
+    def _train(self) -> None:
+        """Train in rounds. No two runs of a round lack the same stage, so none is fitted twice."""
+        plan, waiting = self.plan, self._lacking(lambda run: run.model)
+        data = plan.train.data, plan.validation.data if plan.validation else None
+        total, started = len(waiting), 0
+        kept: set[str] = set()
+
+        def task(run: Run) -> Task:
+            nonlocal started
+            started += 1
+            self._say(f"Training {started} of {total}: {run}")
+            return partial(tasks.train, self.bench, run, *data)
+
+        while waiting := self._alive(waiting):
+            keys = {key for run in waiting for key in run.keys.values()}
+            kept |= {key for key in keys - kept if key in plan.cache}
+            claimed: set[str] = set()
+            now, later = list[Run](), list[Run]()
+            for run in waiting:
+                if claimed.isdisjoint(needs := _missing_stages(run, kept)):
+                    claimed |= needs
+                    now.append(run)
+                else:
+                    later.append(run)
+            self._do(map(task, now))
+            waiting = later
+
+    def _detect(self) -> None:
+        families = defaultdict(list)
+        for run in self._lacking(self._scorer.key):
+            families[run.keys["codebook"]].append(run)
+        pieces = [
+            (lacking, chunk)
+            for family in families.values()
+            for chunk in tasks.chunks(self.plan.test)
+            if (lacking := [run for run in family if chunk.key(run) not in self.plan.cache])
+        ]
+
+        def work() -> Iterator[Task]:
+            for runs, chunk in pieces:
+                distinct = {run.model: run for run in self._alive(runs)}
+                if distinct:
+                    yield partial(tasks.detect, self.bench, list(distinct.values()), chunk)
+
+        self._do(work(), "Detecting", len(pieces))
+
+    def _do(self, work: Iterable[Task], label: str = "", total: int = 0) -> None:
+        if total and not self._context.progress:
+            self._say(f"{label}: {total} to do")
+        with self._context.bar(label if total else "", total) as advance:
+            for failures in self._workers.run(work):
+                for failure in failures:
+                    self._fail(failure)
+                advance()
+
+    def _fail(self, failure: Failure) -> None:
+        for run in self._alive(self.plan.runs):
+            if failure.key in (self._scorer.key(run), *run.keys.values()):
+                self.failures[run] = failure.reason
+                self._say(f"Failed: {run}: {failure.reason}")
+
+    def _alive(self, runs: Iterable[Run]) -> list[Run]:
+        return [run for run in runs if run not in self.failures]
+
+    def _lacking(self, key: Callable[[Run], str]) -> Sequence[Run]:
+        """One run for each such key that is not in the cache."""
+        distinct: dict[str, Run] = {}
+        for run in self._alive(self.plan.runs):
+            distinct.setdefault(key(run), run)
+        return [run for name, run in distinct.items() if name not in self.plan.cache]
+
+
+def _missing_stages(run: Run, kept: set[str]) -> set[str]:
+    """The keys that training would fill: back to the last stage that is kept."""
+    missing = set()
+    for stage in reversed(STAGES):
+        if run.keys[stage] in kept:
+            break
+        missing.add(run.keys[stage])
+        if stage == "latent":
+            missing.add(run.keys[HYPOTHESES])
+    return missing - kept
