@@ -18,13 +18,15 @@ def _tabulate():
     value = np.arange(256) / 255
     linear = np.where(value > 0.04045, ((value + 0.055) / 1.055) ** 2.4, value / 12.92)
     LINEAR = np.rint(linear * 2 ** LINEAR_BITS).astype(np.int32)
-    to_xyz = np.array([[0.4124, 0.3576, 0.1805], [0.2126, 0.7152, 0.0722], [0.0193, 0.1192, 0.9505]])
+    to_xyz = np.array(
+        [[0.4124, 0.3576, 0.1805], [0.2126, 0.7152, 0.0722], [0.0193, 0.1192, 0.9505]]
+    )
     white = to_xyz.sum(axis=1, keepdims=True)
     # Rounding the running sums keeps each row's total exact, so that grey has no colour.
     running = np.rint((to_xyz / white).cumsum(axis=1) * 2 ** MATRIX_BITS)
     MATRIX = np.diff(running, prepend=0).astype(np.int32)
     t = np.arange(2 ** LINEAR_BITS + 1) / 2 ** LINEAR_BITS
-    root = np.where(t > 0.008856, np.cbrt(t), 7.787 * t + 16 / 116)
+    root = np.where(t > 0.008856, np.cbrt(t), 7.787 * t + 16.0 / 116)
     ROOT = np.rint(root * 2 ** ROOT_BITS).astype(np.int32)
 
 
@@ -45,7 +47,8 @@ def lab(const uint8_t[:, :, ::1] image):
     with nogil:
         for i in range(count):
             red, green, blue = LINEAR[pixel[0]], LINEAR[pixel[band]], LINEAR[pixel[2 * band]]
-            x, y, z = _root(0, red, green, blue), _root(1, red, green, blue), _root(2, red, green, blue)
+            x, y = _root(0, red, green, blue), _root(1, red, green, blue)
+            z = _root(2, red, green, blue)
             out[3 * i] = ((2958 * y - (408 << ROOT_BITS)) // 10 + half) >> ROOT_BITS
             out[3 * i + 1] = 128 + ((500 * (x - y) + half) >> ROOT_BITS)
             out[3 * i + 2] = 128 + ((200 * (y - z) + half) >> ROOT_BITS)
