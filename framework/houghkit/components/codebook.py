@@ -31,6 +31,12 @@ class Patches:
     rows: Ints
     columns: Ints
 
+    def __attrs_post_init__(self) -> None:
+        for corners, side in zip((self.rows, self.columns), self.features.shape, strict=False):
+            inside = not len(corners) or 0 <= corners.min() <= corners.max() <= side - self.size
+            if not (inside and self.size > 0 and corners.shape == (len(self),)):
+                raise ValueError("each patch needs a row and a column inside the feature map")
+
     def __len__(self) -> int:
         return len(self.rows)
 

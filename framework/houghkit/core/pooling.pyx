@@ -27,7 +27,7 @@ def pool(const Feature[:, :, ::1] features, const double[:, ::1] xyxy, int cells
     which makes it a bilinear sample where the grid is finer than the map.
     """
     cdef Py_ssize_t channels = features.shape[2]
-    if xyxy.shape[1] != 4 or not np.isfinite(xyxy).all():
+    if xyxy.shape[1] != 4 or not (np.abs(xyxy) < 1e300).all():
         raise ValueError("the boxes must be an (n, 4) array of finite numbers")
     if cells < 1 or 0 in (features.shape[0], features.shape[1], channels):
         raise ValueError("neither the grid nor the map may be empty")
@@ -53,7 +53,8 @@ def pool(const Feature[:, :, ::1] features, const double[:, ::1] xyxy, int cells
                     else:
                         _add_bytes(&features[y, left, 0], share, &line[left * channels], length)
                 _pool_line(
-                    line.data(), columns.data(), shares.data(), &out[box, row, 0, 0], cells, channels
+                    line.data(), columns.data(), shares.data(), &out[box, row, 0, 0],
+                    cells, channels,
                 )
     return result
 

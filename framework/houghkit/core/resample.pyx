@@ -17,6 +17,8 @@ cdef enum:
 def halve(const uint8_t[:, :, ::1] image):
     """The mean of each 2×2 square of an (h, w, bands) image; an odd side is rounded up."""
     cdef Py_ssize_t height = image.shape[0], width = image.shape[1], bands = image.shape[2]
+    if 0 in (height, width, bands):
+        raise ValueError("no side may be empty")
     result = np.empty(((height + 1) // 2, (width + 1) // 2, bands), np.uint8)
     cdef uint8_t[:, :, ::1] out = result
     cdef vector[uint8_t] means = vector[uint8_t](width * bands)
@@ -46,6 +48,8 @@ def resample(
     """
     if not scale >= 0.5 or 0 in (image.shape[0], image.shape[1], image.shape[2], width, height):
         raise ValueError("the scale must be at least 0.5, and no side may be empty")
+    if not fabs(left) + fabs(top) < 1e12:
+        raise ValueError("the window's corner must be finite")
     cdef Py_ssize_t bands = image.shape[2], length = width * bands
     cdef int taps = <int>ceil(2 / min(scale, 1.0))
     result = np.empty((height, width, bands), np.uint8)

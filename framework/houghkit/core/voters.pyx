@@ -45,8 +45,8 @@ cdef class Voters:
 
         gates = list(gates)  # holds on to the arrays
         cdef vector[Gate] checked
-        for gate in gates:
-            _add_gate(checked, gate[0], gate[1], gate[2], gate[3], shape, table.n_entries)
+        for statistics, low, high, outside in gates:
+            _add_gate(checked, statistics, low, high, outside, shape, table.n_entries)
         cdef const float* shares = NULL
         if weights is not None:
             shares = &weights[0, 0, 0]
