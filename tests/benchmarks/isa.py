@@ -6,9 +6,9 @@ import click
 import numpy as np
 
 from houghkit.components import Context
+from houghkit.components.latent_tools import objective
 from houghkit_plugins.latent.gradient import Gradient
 from houghkit_plugins.latent.isa import ISA
-from houghkit_plugins.latent.ranking import objective
 from tests.plugins.latent.planted import make_instances, planted_hypotheses
 
 INSTANCES, GROUPS, POSITIVES, NEGATIVES = 600, 3, 2_000, 25_000

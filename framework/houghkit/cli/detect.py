@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from houghkit.cli.options import PATH, data_options, jobs_option
+from houghkit.cli.options import PATH, data_options, jobs_option, scheduler_option
 from houghkit.cli.printing import counted, note, print_table
 from houghkit.components import Context
 from houghkit.data import Detections, write_coco, write_counts, write_csv, write_labelme
@@ -40,6 +40,7 @@ from houghkit.report import drawing_files
     "--scale", default=1.0, metavar="X", help="Search as if the images were resized by this."
 )
 @data_options
+@scheduler_option
 @jobs_option
 def detect(
     model: Path,
@@ -50,6 +51,7 @@ def detect(
     labelme: Path | None,
     min_score: float | None,
     scale: float,
+    scheduler: str | None,
     jobs: int | None,
     **reading: Any,
 ) -> int:
@@ -69,8 +71,14 @@ def detect(
         note(f"Error: {problem}")
     request = Request(min_score, scale, drawing_files.encode if draw else None)
     found: dict[int, Detections] = {}
-    context = Context(jobs=jobs, progress=None)
-    for index, outcome in detect_images(detector, inputs.images, request, context):
+    if scheduler:
+        from houghkit.studies.remote_detection import detect_on_cluster
+
+        outcomes = detect_on_cluster(scheduler, detector, inputs.images, request, jobs)
+    else:
+        context = Context(jobs=jobs, progress=None)
+        outcomes = detect_images(detector, inputs.images, request, context)
+    for index, outcome in outcomes:
         if outcome.found is None:
             note(f"Error: {outcome.error}")
             continue

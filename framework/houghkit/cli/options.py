@@ -25,6 +25,9 @@ jobs_option = click.option(
     metavar="N",
     help="How many threads to use. Default: every usable core.",
 )
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Run on the workers of this Dask scheduler."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 _DATA_OPTIONS = (

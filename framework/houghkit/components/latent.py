@@ -56,7 +56,8 @@ class Grouping:
 
     Attributes:
         weights: W, (groups, instances), each in 0..1.
-        record: JSON values to keep in the model, such as the AP after each epoch.
+        record: JSON values to keep in the model, such as the AP after each epoch. A study's
+            report shows "names", one for each group, and what `latent_tools.epoch_record` writes.
     """
 
     weights: Floats

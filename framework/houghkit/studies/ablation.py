@@ -1,6 +1,7 @@
 """A study from its file to its results."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 import attrs
@@ -8,7 +9,8 @@ import attrs
 from houghkit.components import Context
 from houghkit.studies import tables
 from houghkit.studies.comparison import Standing, compare
-from houghkit.studies.execution import Workers
+from houghkit.studies.execution import Cluster, Workers
+from houghkit.studies.page import write_report
 from houghkit.studies.plan import Plan, plan_study
 from houghkit.studies.running import Runner
 from houghkit.studies.runs import Run
@@ -32,6 +34,7 @@ def run_study(
     folder: Path,
     settings: Sequence[str] = (),
     *,
+    scheduler: str | None = None,
     jobs: int | None = None,
     progress: bool | None = None,
     say: Callable[[str], None] = lambda _: None,
@@ -40,14 +43,17 @@ def run_study(
 
     Args:
         settings: `key=value` changes to the base config.
+        scheduler: the address of a Dask scheduler, whose workers then do the work.
         say: takes a line about each step, and each failure as it happens.
     """
     context = Context(jobs=jobs, progress=progress)
     plan = plan_study(path, folder, settings, context)
-    tables.write_configs(plan)
-    runner = Runner(plan, Workers(), jobs, context.progress, say)
-    outcomes = runner.run()
-    standings = compare(plan, outcomes)
-    tables.write_results(plan, outcomes, runner.failures)
-    tables.write_summary(plan, standings)
+    with Cluster.connect(scheduler) if scheduler else nullcontext(Workers()) as workers:
+        tables.write_configs(plan)
+        runner = Runner(plan, workers, jobs, context.progress, say)
+        outcomes = runner.run()
+        standings = compare(plan, outcomes)
+        tables.write_results(plan, outcomes, runner.failures)
+        tables.write_summary(plan, standings)
+        write_report(plan, standings, runner.failures, runner.portray())
     return StudyResult(plan, standings, runner.failures)

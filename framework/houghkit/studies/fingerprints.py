@@ -15,7 +15,8 @@ import numpy as np
 
 from houghkit.components import Component, Context
 from houghkit.data import Dataset, Sample
-from houghkit.errors import DataError
+from houghkit.errors import DataError, HoughkitError
+from houghkit.pipeline.config import Config
 
 _CODE = {".py", ".pyx", ".pxd", ".so", ".pyd", ".dll", ".dylib"}
 _LIBRARIES = ("numpy", "pillow", "scikit-image", "scikit-learn", "scipy")
@@ -55,6 +56,21 @@ def code_version(components: Iterable[Component] = ()) -> str:
     }
     packages -= sys.stdlib_module_names
     return digest([_package_digest(name) for name in sorted(packages)], _library_versions())
+
+
+def components_in(config: Config, keys: Iterable[str]) -> list[Component]:
+    values = [getattr(config, key, None) for key in keys]
+    items = [item for value in values for item in (value if isinstance(value, tuple) else [value])]
+    return [item for item in items if isinstance(item, Component)]
+
+
+def require_same_code(expected: object, here: object) -> None:
+    """Refuse to work where digests of the code differ from those of the process that asks."""
+    if here != expected:
+        raise HoughkitError(
+            "a worker has another version of houghkit, a plugin or a library; install the same "
+            "ones everywhere, and restart the workers"
+        )
 
 
 def file_digest(path: Path) -> str:

@@ -8,9 +8,10 @@ import attrs
 
 from houghkit.components import Context
 from houghkit.pipeline.training import STAGES
-from houghkit.studies import tasks
+from houghkit.studies import portraits, tasks
 from houghkit.studies.execution import Workers
 from houghkit.studies.plan import Plan
+from houghkit.studies.portraits import Portrait
 from houghkit.studies.runs import HYPOTHESES, Failure, Run
 from houghkit.studies.scoring import Scorer, Scores, headline_evaluator
 
@@ -71,6 +72,22 @@ class Runner:
             for run in self._alive(self.plan.runs)
         }
 
+    def portray(self) -> dict[Run, list[Portrait]]:
+        """The latent groups of each variant's first finished run, where it has several."""
+        plan, firsts = self.plan, dict[int, Run]()
+        for run in self._alive(plan.runs):
+            firsts.setdefault(run.variant, run)
+        keys = {run: portraits.key(run, plan.test) for run in firsts.values()}
+        siblings = defaultdict(list)
+        for run, key in keys.items():
+            if key not in plan.cache:
+                siblings[run.keys[HYPOTHESES]].append(run)
+        data = plan.train.data, plan.test
+        work = (partial(portraits.portray, self.bench, runs, *data) for runs in siblings.values())
+        for failure in self._do(work, "Picturing groups", len(siblings)):
+            self._say(f"Warning: the report lacks some pictures of groups: {failure.reason}")
+        return {run: (plan.cache.get(key) or {}).get("classes", []) for run, key in keys.items()}
+
     def _train(self) -> None:
         """Train in rounds. No two runs of a round lack the same stage, so none is fitted twice."""
         plan, waiting = self.plan, self._lacking(lambda run: run.model)
@@ -117,14 +134,17 @@ class Runner:
 
         self._do(work(), "Detecting", len(pieces))
 
-    def _do(self, work: Iterable[Task], label: str = "", total: int = 0) -> None:
+    def _do(self, work: Iterable[Task], label: str = "", total: int = 0) -> list[Failure]:
+        met = []
         if total and not self._context.progress:
             self._say(f"{label}: {total} to do")
         with self._context.bar(label if total else "", total) as advance:
             for failures in self._workers.run(work):
                 for failure in failures:
                     self._fail(failure)
+                met += failures
                 advance()
+        return met
 
     def _fail(self, failure: Failure) -> None:
         for run in self._alive(self.plan.runs):

@@ -5,11 +5,10 @@ from typing import Any
 
 import attrs
 
-from houghkit.components import Component
 from houghkit.errors import HoughkitError
 from houghkit.pipeline.config import Config
 from houghkit.pipeline.training import STAGES, stage_settings
-from houghkit.studies.fingerprints import code_version, digest
+from houghkit.studies.fingerprints import code_version, components_in, digest, require_same_code
 
 HYPOTHESES = "hypotheses"
 
@@ -43,17 +42,11 @@ class Run:
         return self.keys[list(STAGES)[-1]]
 
     def key(self, stage: str, settings: Mapping[str, Any]) -> str:
-        values = [getattr(self.config, name, None) for name in settings if settings[name]]
-        items = [item for v in values for item in (v if isinstance(v, tuple) else [v])]
-        code = code_version(item for item in items if isinstance(item, Component))
+        code = code_version(components_in(self.config, filter(settings.get, settings)))
         return f"{stage}-{digest(self.data, self.seed, settings, code)}"
 
     def require_same_code(self) -> None:
-        if self._keys_here() != self.keys:
-            raise HoughkitError(
-                "a worker has another version of houghkit, a plugin or a library; install the "
-                "same ones everywhere, and restart the workers"
-            )
+        require_same_code(self.keys, self._keys_here())
 
     def __str__(self) -> str:
         return f"{self.title} (seed {self.seed})"

@@ -51,8 +51,9 @@ class DataEntry:
 
     def load(self, folder: Path) -> Dataset:
         images = None if self.images is None else located(self.images, folder)
-        data = load_dataset(located(self.path, folder), self.split, images, self.format)
-        data = data[(np.arange(len(data)) % self.every == self.offset) != self.complement]
+        whole = load_dataset(located(self.path, folder), self.split, images, self.format)
+        nth = np.arange(len(whole)) % self.every == self.offset
+        data: Dataset = whole[nth != self.complement]
         if self.containing:
             kept = np.array([len(s.boxes) > 0 for s in data.select_classes(self.containing)], bool)
             lots = [hashlib.sha256(bytes(Path(s.path.name))).digest() for s in data]
@@ -60,7 +61,7 @@ class DataEntry:
             data = data[kept]
         if not data:
             raise DataError("the subset has no images")
-        return attrs.evolve(data, samples=data.samples[: self.first])
+        return data[: self.first]
 
 
 @attrs.frozen

@@ -104,9 +104,9 @@ def legend(plan: Plan) -> str:
     seeds = len(plan.runs) // len(plan.variants)
     spread = f", as mean ± standard deviation over {seeds} seeds" * (seeds > 1)
     return (
-        f"Figures are in percent{spread}. Differences are from the first variant,\n"
-        f"with a paired bootstrap interval over the {len(plan.test.data)} test images. "
-        "Detection time is for one image."
+        f"Figures are in percent{spread}.\n"
+        "Differences are from the first variant, with a paired bootstrap interval over the "
+        f"{len(plan.test.data)} test images.\nDetection time is for one image."
     )
 
 

@@ -6,8 +6,9 @@ import attrs
 import numpy as np
 
 from houghkit.components import Context, Grouping, LabelledHypotheses, bounded
+from houghkit.components.latent_tools import objective
 from houghkit.data.arrays import Array, Bools, Floats, Ints
-from houghkit_plugins.latent.ranking import RankingLearner, objective
+from houghkit_plugins.latent.ranking import RankingLearner
 
 #: Log scores are ranked in this many bins, so a step's cost is linear in the hypotheses.
 BINS = 192

@@ -4,22 +4,17 @@ A particle is only its matrix. Particles stay in the order of their family tree,
 differ in few elements, and each thread carries one set of scores from particle to particle.
 """
 
-import base64
 import math
-import zlib
-from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import attrs
 import numpy as np
 
 from houghkit.components import Context, Grouping, LabelledHypotheses, bounded
+from houghkit.components.latent_tools import FULL, as_weights, epoch_record, objective
 from houghkit.data.arrays import Array, Bytes, Floats, Ints
 from houghkit_plugins.latent._objective import Objective
-from houghkit_plugins.latent.ranking import RankingLearner, objective
-
-#: The byte that stands for a weight of 1.
-FULL = 255
+from houghkit_plugins.latent.ranking import RankingLearner
 
 
 @attrs.frozen
@@ -72,10 +67,10 @@ class ISA(RankingLearner):
                     beta = self.cooling * (epoch * self.steps + step)
                     particles = particles[self.select(values, beta, rng)]
                 history.append(best)
-                precisions.append(objective(_as_weights(best), hypotheses))
+                precisions.append(objective(as_weights(best), hypotheses))
                 advance()
-        record = {"ap_by_epoch": precisions, "weights_by_epoch": _pack(np.stack(history))}
-        return Grouping(_as_weights(history[np.argmax(precisions)]), record)
+        record = epoch_record(np.stack(history), precisions)
+        return Grouping(as_weights(history[np.argmax(precisions)]), record)
 
     def initialise(self, groups: int, instances: int, rng: np.random.Generator) -> Bytes:
         """Random (particles, groups, instances) matrices."""
@@ -143,21 +138,3 @@ def evaluate(objectives: list[Objective], particles: Bytes, context: Context) ->
 
     families = np.array_split(particles, len(objectives))
     return np.concatenate(context.map(run, list(zip(objectives, families, strict=True))))
-
-
-def weights_by_epoch(record: Mapping[str, Any]) -> Floats:
-    """W after each epoch, (epochs, groups, instances), from the record of an `isa` grouping."""
-    packed = record["weights_by_epoch"]
-    changes = np.frombuffer(zlib.decompress(base64.b64decode(packed["changes"])), np.uint8)
-    return _as_weights(np.bitwise_xor.accumulate(changes.reshape(packed["shape"])))
-
-
-def _pack(history: Bytes) -> dict[str, Any]:
-    changes = history.copy()
-    changes[1:] ^= history[:-1]  # mostly zeros, which compress
-    text = base64.b64encode(zlib.compress(changes.tobytes())).decode()
-    return {"shape": list(history.shape), "changes": text}
-
-
-def _as_weights(matrices: Bytes) -> Floats:
-    return matrices / np.float32(FULL)

@@ -6,21 +6,8 @@ import attrs
 import numpy as np
 
 from houghkit.components import Context, Grouping, Instances, LabelledHypotheses, Latent, bounded
-from houghkit.data.arrays import Bools, Floats
+from houghkit.components.latent_tools import objective
 from houghkit_plugins.latent.groups import MAX_GROUPS
-
-
-def average_precision(scores: Floats, positive: Bools) -> float:
-    """Eq. 5: the mean precision at the positives, where ties count against a hypothesis."""
-    found, everything = np.sort(scores[positive]), np.sort(scores)
-    hits = len(found) - np.searchsorted(found, found)
-    return float(np.mean(hits / (len(everything) - np.searchsorted(everything, found))))
-
-
-def objective(weights: Floats, hypotheses: LabelledHypotheses) -> float:
-    """O(W, R): Eq. 5 of the scores of Eq. 3. There must be a positive hypothesis."""
-    scores = hypotheses.votes @ weights.T.astype(np.float32)
-    return average_precision(scores.max(axis=1), hypotheses.positive)
 
 
 @attrs.frozen

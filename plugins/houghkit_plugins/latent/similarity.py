@@ -1,39 +1,13 @@
 """Groups of instances whose patches fall in the same entries."""
 
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import attrs
 import numpy as np
 
 from houghkit.components import Context, Grouping, Instances, Latent, bounded
-from houghkit.data.arrays import Floats
-from houghkit_plugins.latent._overlap import add_overlaps
+from houghkit.components.latent_tools import chi_squared_distances
 from houghkit_plugins.latent.groups import MAX_GROUPS, SHARED, membership
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
-
-
-def chi_squared_distances(occurrences: "csr_array", context: Context | None = None) -> Floats:
-    """½ Σ (a − b)² / (a + b) for each pair of rows, each scaled to add up to 1: (n, n), in 0..1."""
-    rows = occurrences.astype(np.float64)
-    rows.sum_duplicates()
-    rows.eliminate_zeros()
-    rows.data /= np.repeat(rows.sum(axis=1), np.diff(rows.indptr))
-    by_entry = rows.tocsc()
-    columns = by_entry.indptr.astype(np.int64), by_entry.indices.astype(np.int64), by_entry.data
-    halves = (np.diff(rows.indptr) > 0) / 2
-    distances = np.zeros((len(halves), len(halves)))
-
-    def fill(i: int) -> None:
-        # (a − b)² / (a + b) = a + b − 4ab / (a + b), so only shared entries need a visit.
-        own = slice(*rows.indptr[i : i + 2])
-        add_overlaps(distances[i], rows.indices[own].astype(np.int64), rows.data[own], *columns)
-        distances[i] = np.maximum(halves[i] + halves - 2 * distances[i], 0)
-        distances[i, i] = 0
-
-    (context or Context()).map(fill, range(len(distances)))
-    return distances
 
 
 @attrs.frozen

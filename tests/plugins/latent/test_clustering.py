@@ -7,11 +7,12 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 from houghkit.components import Context
+from houghkit.components.latent_tools import chi_squared_distances
 from houghkit.data import Boxes, Dataset, Sample
 from houghkit.errors import DataError
 from houghkit_plugins.latent.aspect_ratio import AspectRatio
 from houghkit_plugins.latent.marginal import Marginal
-from houghkit_plugins.latent.similarity import Similarity, chi_squared_distances
+from houghkit_plugins.latent.similarity import Similarity
 from houghkit_plugins.latent.views import Views
 from tests.plugins.latent.planted import make_instances
 

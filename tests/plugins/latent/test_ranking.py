@@ -10,10 +10,10 @@ from scipy.special import expit
 
 from houghkit.components import Context, LabelledHypotheses
 from houghkit.components.context import Cancelled
+from houghkit.components.latent_tools import objective, weights_by_epoch
 from houghkit_plugins.latent._objective import Objective
 from houghkit_plugins.latent.gradient import Gradient, precision_slope
-from houghkit_plugins.latent.isa import ISA, quantise, vote_scale, weights_by_epoch
-from houghkit_plugins.latent.ranking import objective
+from houghkit_plugins.latent.isa import ISA, quantise, vote_scale
 from tests.plugins.latent.planted import make_instances, planted_hypotheses
 
 SMALL_ISA = ISA(particles=40, epochs=12, steps=25)
