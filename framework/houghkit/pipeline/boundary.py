@@ -21,7 +21,6 @@ from houghkit.components import (
     Scene,
 )
 from houghkit.components.base import blame
-from houghkit.data import Ragged
 from houghkit.data.arrays import Array, Bytes, Floats
 from houghkit.errors import PluginError
 
@@ -127,13 +126,14 @@ def refine(
     with blame(refiner):
         refined = fitted.refine(hypotheses, scene)
     expect(refiner, refined, Hypotheses)
-    n = len(refined.votes)
+    n = np.size(refined.votes)
     for name, column in attrs.asdict(refined, recurse=False).items():
-        if not isinstance(column, np.ndarray | Ragged) or len(column) != n:
+        if not isinstance(column, type(getattr(hypotheses, name))) or len(column) != n:
             raise PluginError(f"{refiner}: its {name} must have one row for each hypothesis")
     return attrs.evolve(
         refined,
         xyxy=finite(refiner, "boxes", refined.xyxy, (n, 4), np.float64),
         scores=finite(refiner, "scores", refined.scores, (n,), np.float64),
         labels=checked(refiner, "labels", refined.labels, (n,), np.int32, 0, n_classes - 1),
+        groups=checked(refiner, "groups", refined.groups, (n,), np.int32, 0, MAX_GROUPS - 1),
     )

@@ -10,12 +10,15 @@ from houghkit.pipeline.boundary import MAX_GROUPS, checked_gate
 from houghkit.pipeline.model import Model
 
 LARGEST_SCALE = 512
+#: Just above the ratio of two levels at the fewest `pyramid.levels_per_octave`.
+LARGEST_STEP = 4.01
 
 
 def check_model(model: Model) -> None:
     """Raise an error for any model that could lead a kernel astray or score nonsense."""
     scales = model.scales
-    _require(all(a > b for a, b in itertools.pairwise(scales)), "its scales do not fall")
+    steady = all(b < a < LARGEST_STEP * b for a, b in itertools.pairwise(scales))
+    _require(steady, "its scales do not fall level by level")
     _require(1e-6 < scales[-1] <= scales[0] <= LARGEST_SCALE, "a scale is out of range")
     labels = sorted(label for head in model.heads for label in head.labels)
     _require(labels == list(range(max(len(model.classes), 1))), "its heads miss a class")

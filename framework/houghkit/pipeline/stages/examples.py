@@ -87,7 +87,7 @@ def mirror_view(view: str) -> str:
         word, other = found[0], _OPPOSITE[found[0].lower()]
         return other.upper() if word.isupper() else other.title() if word.istitle() else other
 
-    return re.sub(r"(?<![a-z])(?:left|right)|Left|Right|LEFT|RIGHT", opposite, view)
+    return re.sub(r"(?<![a-z])(?:left|right)|Left|Right|(?<![A-Z])(?:LEFT|RIGHT)", opposite, view)
 
 
 def originals(data: Dataset, classes: Sequence[str]) -> list[Example]:

@@ -1,6 +1,7 @@
 """The latent stage: each class's learner gets its instances, and hypotheses if it asks."""
 
 import functools
+import json
 import operator
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -48,7 +49,8 @@ def fit_latent(course: Course, model: Model, hypotheses: "HypothesisSource") -> 
         matrices.append(boundary.checked(latent, "W", grouping.weights, shape, np.float32, 0, 1))
         if len(matrices[-1]) > boundary.MAX_GROUPS:
             raise PluginError(f"{latent} made more than {boundary.MAX_GROUPS} groups")
-        records.append(grouping.record)
+        with blame(latent):  # fail now, and not when the finished model is saved
+            records.append(json.loads(json.dumps(grouping.record, default=lambda v: v.tolist())))
     return model.with_classes(latent=matrices, record=records)
 
 
