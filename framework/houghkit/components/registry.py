@@ -97,12 +97,16 @@ class Registry:
                 "uninstall or rename one"
             )
         if not packages:
-            broken = "".join(
-                f"\nThe plugin {package} failed to load: {reason}"
-                for package, reason in self.failures.items()
-            )
-            raise ConfigError(f"unknown {kind} '{name}'; {suggest(name, self.names(kind))}{broken}")
+            advice = suggest(name, self.names(kind))
+            raise ConfigError(f"unknown {kind} '{name}'; {advice}{self.broken()}")
         return next(iter(packages.values()))  # type: ignore[return-value]
+
+    def broken(self) -> str:
+        """The end of a message about an unknown name: the plugins that might have had it."""
+        return "".join(
+            f"\nThe plugin {package} failed to load: {reason}"
+            for package, reason in self.failures.items()
+        )
 
 
 @functools.cache

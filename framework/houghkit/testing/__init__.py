@@ -1,1 +1,5 @@
 """Generated scenes, and conformance checks for plugin authors."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
