@@ -44,15 +44,19 @@ def gather_images(
         skip: files in the folders that are no inputs, such as earlier drawings.
     """
     parts = [_gather(path, reading) for path in paths]
-    skipped = {path.resolve() for path in skip}
+    skipped = set(map(_place, skip))
     images: dict[Path, Source] = {}
     for image in (image for part in parts for image in part.images):
-        path = path_of(image)
-        if (place := path.parent.resolve() / path.name) not in skipped:
+        if (place := _place(path_of(image))) not in skipped:
             images.setdefault(place, image)
     numberings = [part.category_ids for part in parts if part.category_ids] or [{}]
     ids = numberings[0] if all(other == numberings[0] for other in numberings) else {}
     return Inputs(list(images.values()), ids, [error for part in parts for error in part.errors])
+
+
+def _place(file: Path) -> Path:
+    """Alike for any spelling of a path. A link to an image stays an image of its own."""
+    return file.parent.resolve() / file.name
 
 
 def _gather(path: Path, reading: Mapping[str, Any]) -> Inputs:
@@ -68,8 +72,10 @@ def _gather(path: Path, reading: Mapping[str, Any]) -> Inputs:
     errors = [problem for problem in data.problems if problem.severity == "error"]
     images: list[Source] = list(data)
     if path.is_dir() and not chosen:  # a few label files must not hide the folder's other images
+        files = {_place(file): file for file in walk(path, IMAGE_SUFFIXES, 100)}
+        images = [attrs.evolve(s, path=files.get(_place(s.path), s.path)) for s in data]
         known = {file.resolve() for file in (*map(path_of, data), *(e.file for e in errors))}
-        others = [file for file in walk(path, IMAGE_SUFFIXES, 100) if file.resolve() not in known]
+        others = [file for file in files.values() if file.resolve() not in known]
         if all(sample.image_id is None for sample in data):
             images += others
         elif others:  # they have no ids, so results with them would not match the labels
