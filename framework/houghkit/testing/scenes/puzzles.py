@@ -48,9 +48,9 @@ def _tiles(view_of_row: Iterable[int]) -> list[Shape]:
     return shapes
 
 
-def frame(_: Generator) -> Figure:
-    """The rim of a lattice of 5 × 5 beads."""
-    return _beads((x, y) for x, y in np.ndindex(5, 5) if {x, y} & {0, 4})
+def frame(rng: Generator) -> Figure:
+    """The corners of a lattice of 5 × 5 beads, and about a third of its other beads."""
+    return _beads(at for at in np.ndindex(5, 5) if set(at) <= {0, 4} or rng.random() < 0.35)
 
 
 def lattice(rng: Generator) -> Figure:
