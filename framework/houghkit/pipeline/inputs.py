@@ -98,13 +98,17 @@ def load_validation(
             )
         except DataError as error:
             raise DataError(f"the validation data '{name}' is no path, and {error}") from error
+    require_held_out(data, training)
+    return data
+
+
+def require_held_out(data: Dataset, training: Dataset) -> None:
     trained_on = {sample.path.resolve() for sample in training}
     if shared := [sample.path for sample in data if sample.path.resolve() in trained_on]:
         raise DataError(
             f"{len(shared)} of the validation images, such as {shared[0]}, are training images "
             "too, which would set the thresholds too high; choose splits that share none"
         )
-    return data
 
 
 def image_mapper(context: Context) -> Mapper:

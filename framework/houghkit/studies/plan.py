@@ -18,6 +18,7 @@ from houghkit.data.files import check_writable, output_paths
 from houghkit.errors import ConfigError, DataError, HoughkitError
 from houghkit.pipeline.config import Config
 from houghkit.pipeline.evaluation import restrict
+from houghkit.pipeline.inputs import require_held_out
 from houghkit.pipeline.presets import overlay, parse_setting, preset_values, read_toml
 from houghkit.studies.cache import Cache
 from houghkit.studies.fingerprints import KnownData, code_version, digest
@@ -147,6 +148,8 @@ def _load(
         raise DataError(f"it has no objects of {', '.join(absent)}")
     if train is None:
         return data
+    if role == "validation":
+        require_held_out(data, train.data)
     learned = _with_objects(train.data)
     if not (shared := [name for name in present if name in learned]):
         raise DataError(f"it has no objects of the trained classes, {', '.join(learned)}")

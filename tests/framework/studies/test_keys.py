@@ -46,7 +46,7 @@ def test_a_key_follows_the_seed_validation_and_earlier_settings(study):
     assert changed(before, keys(study, "latent=isa")) == {"latent", "scoring"}
     assert changed(before, keys(study, "codebook.trees=3")) == set(before)
     assert changed(before, keys(study.write(top="seeds = [1]"))) == set(before)
-    study.write(top=f"validation = {{ path = '{study.data}', split = 'train' }}")
+    study.write(top=f"validation = {{ path = '{study.data}', split = 'test' }}")
     assert changed(before, keys(study)) == set(before)
 
 

@@ -81,6 +81,11 @@ def test_learning_from_test_images_is_pointed_out(study, caplog):
     assert "2 of the 6 test images are also learned from" in caplog.text
 
 
+def test_validation_images_must_not_be_trained_on(study):
+    with pytest.raises(ConfigError, match="validation: 4 of the validation images"):
+        plan(study.write(top=f"validation = {{ path = '{study.data}', split = 'train' }}"))
+
+
 def test_subsets(scenes):
     whole = houghkit.load_dataset(scenes, "test")
     names = [sample.path.name for sample in whole]
