@@ -76,8 +76,9 @@ cdef class Accumulator:
         cdef float scale = self.voters.share / self.voters.table.unit
         cdef const int32_t* corner = self.origin + top * line + group * self.pitch + left
         _load(<in_i32>corner, line, scale, raw, side)
-        _blur(raw + self.radius * side, side, self.kernel.data(), self.radius, blurred, BLOCK * side)
-        _blur(blurred + self.radius, 1, self.kernel.data(), self.radius, scores, BLOCK * side)
+        cdef const float* kernel = self.kernel.data()
+        _blur(raw + self.radius * side, side, kernel, self.radius, blurred, BLOCK * side)
+        _blur(blurred + self.radius, 1, kernel, self.radius, scores, BLOCK * side)
         return scores
 
     cdef float rescore(self, int block) noexcept nogil:
@@ -139,14 +140,16 @@ cdef void _cast_all(Accumulator self) noexcept nogil:
     cdef const Voter* voters = self.voters.voters
     cdef Py_ssize_t y, x, i, pitch = self.pitch
     cdef int32_t* centre
+    cdef Voter voter
     for y in range(self.rows):
         for x in range(self.columns):
             centre = self.origin + y * self.groups * pitch + x
             for i in range(starts[0], starts[1]):
-                if voters[i].strength == FULL:  # the constant lets the compiler drop a product
-                    _recast(casts, cast_starts + voters[i].entry, centre, pitch, 0, FULL)
+                voter = voters[i]
+                if voter.strength == FULL:  # the constant lets the compiler drop a product
+                    _recast(casts, cast_starts + voter.entry, centre, pitch, 0, FULL)
                 else:
-                    _recast(casts, cast_starts + voters[i].entry, centre, pitch, 0, voters[i].strength)
+                    _recast(casts, cast_starts + voter.entry, centre, pitch, 0, voter.strength)
             starts += 1
 
 

@@ -61,13 +61,13 @@ cdef class GreedyLoop:
     def __len__(self):
         return self.peaks.size()
 
-    def run(self, size_t count, float floor):
-        """Go on until there are `count` hypotheses, or no peak is above `floor`."""
+    def run(self, size_t count, float lowest):
+        """Go on until there are `count` hypotheses, or no peak is above `lowest`."""
         cdef Candidate top
         cdef PyObject* level
-        floor = max(floor, 0)
+        lowest = max(lowest, 0)
         with nogil:
-            while self.peaks.size() < count and self.candidates.top().first > floor:
+            while self.peaks.size() < count and self.candidates.top().first > lowest:
                 top = self.candidates.top()
                 self.candidates.pop()
                 level = self.levels[-top.second.first]

@@ -73,7 +73,7 @@ def _pooled(images: Sequence[Outcomes]) -> tuple[Floats, Ints, int]:
 
 
 def _fit_sigmoid(scores: Floats, hits: np.ndarray) -> tuple[float, float]:
-    """Platt's scaling. Its softened targets keep the slope finite where the classes part cleanly."""
+    """Platt's scaling, whose softened targets keep the slope finite if the classes part cleanly."""
     if len(scores) < 2 or scores.std() == 0:
         return 1.0, -float(scores.mean()) if len(scores) else 0.0
     from scipy.optimize import minimize

@@ -1,4 +1,8 @@
-"""Every setting of a detector. Lengths are in pixels of a pyramid level unless said otherwise."""
+"""Every setting of a detector.
+
+Lengths are in pixels of a pyramid level. Limits on images hold for up to three classes, and grow
+in step with more.
+"""
 
 from typing import Literal
 
@@ -15,9 +19,8 @@ class ObjectsConfig:
     Attributes:
         measure: what `size` measures: the square root of the area, the longer side or the height.
         size: an object's size on the level where it is found.
-        min_size: a class of small objects gets a smaller size, down to this, where `size` would
-            enlarge them by more than `max_scale`.
-        max_scale: see `min_size`.
+        max_scale: images are searched at a larger scale only for a class of small objects.
+        min_size: such a class first gets a smaller size, down to this.
         min_shorter_side: an object is scaled further where its shorter side would be below this.
         partly_labelled: whether the images may hold objects that have no box.
     """
@@ -37,11 +40,13 @@ class PyramidConfig:
     Attributes:
         levels_per_octave: how many levels halve the scale.
         top: the scale of the largest level; 0 takes it from the smallest training boxes.
+        max_top: the most that `top` is then.
         levels: how many levels; 0 takes it from the largest training boxes.
     """
 
     levels_per_octave: float = bounded(4.0, 0.5, 16)
     top: float = bounded(0.0, 0, 16)
+    max_top: float = bounded(8.0, 0.01, 16)
     levels: int = bounded(0, 0, 128)
 
 
@@ -107,8 +112,9 @@ class VotingConfig:
         relative_support: and more than this share of the peak.
         removal: the share of their votes that supporting patches lose.
         count: hypotheses for each class and image.
-        stop: "count" stops at exactly that. "floor" stops at the score that gave as many, besides
-            the objects' own, in the average training image; so a crowd is never cut short.
+        stop: "count" stops at exactly that. "floor" stops at the score that left a typical
+            training image with `count` / √classes besides its objects' own, so that a crowd is
+            never cut short.
         max_overlap: of two detections of a class that overlap more, the worse is dropped.
     """
 
@@ -180,6 +186,11 @@ class Config:
             cell * max(1, round(n / cell)) for n in (self.patches.size, self.patches.stride)
         )
         return Grid(cell, patch, step)
+
+
+def for_classes(images: int, n_classes: int) -> int:
+    """A limit on images, which holds for up to three classes and grows in step with more."""
+    return images * max(n_classes, 3) // 3
 
 
 @attrs.frozen

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+import attrs
 import numpy as np
 
 from houghkit.data.arrays import Floats
@@ -13,6 +14,8 @@ from houghkit.pipeline.model import Extent
 CROP_RANGE = 0.5, 3.0
 #: This share of boxes, at either end of a class's sizes, sets no level.
 OUTLIERS = 0.02
+#: A class's small objects are this share of them.
+SMALL_SHARE = 0.2
 #: A box of fewer pixels than this across is taken for a slip of the hand.
 SMALLEST_OBJECT = 4.0
 
@@ -35,24 +38,45 @@ def plan_pyramid(
 ) -> tuple[tuple[float, ...], list[Extent]]:
     """The levels' scales, and each class's size and levels, given each class's boxes."""
     objects, pyramid = config.objects, config.pyramid
-    anchor = pyramid.top or 1.0
+    anchor = pyramid.top or objects.max_scale
 
     def level(scale: float) -> int:
         return round(math.log2(anchor / scale) * pyramid.levels_per_octave)
 
     extents = []
     for xyxy in boxes:
-        smallest, largest = np.quantile(measure(xyxy, objects), [OUTLIERS, 1 - OUTLIERS])
-        size = min(objects.size, max(objects.min_size, smallest * objects.max_scale))
+        shares = OUTLIERS, SMALL_SHARE, 1 - OUTLIERS
+        smallest, small, largest = np.quantile(measure(xyxy, objects), shares)
+        size = min(objects.size, max(objects.min_size, small * objects.max_scale))
         # Few boxes understate the range. Large objects are searched on small levels, cheaply.
         slack = 1 + 1 / math.sqrt(len(xyxy))
         below, above = CROP_RANGE if from_crops else (1 / slack, 1.2 * slack)
-        first = 0 if pyramid.top else level(size / max(smallest * below, SMALLEST_OBJECT))
+        top = size / max(smallest * below, SMALLEST_OBJECT)
+        if not from_crops:  # the largest level costs most, so a few small objects do not raise it
+            top = min(top, max(objects.max_scale, 1.1 * size / small))
+        first = 0 if pyramid.top else level(min(top, pyramid.max_top))
         last = first + pyramid.levels - 1 if pyramid.levels else level(size / (largest * above))
         extents.append(Extent(float(size), first, max(first, last)))
-    top, bottom = min(extent.first for extent in extents), max(extent.last for extent in extents)
-    scales = tuple(anchor * 2 ** (-i / pyramid.levels_per_octave) for i in range(top, bottom + 1))
-    return scales, [Extent(e.size, e.first - top, e.last - top) for e in extents]
+    highest, lowest = (
+        min(extent.first for extent in extents),
+        max(extent.last for extent in extents),
+    )
+    scales = tuple(
+        anchor * 2 ** (-i / pyramid.levels_per_octave) for i in range(highest, lowest + 1)
+    )
+    return scales, [Extent(e.size, e.first - highest, e.last - highest) for e in extents]
+
+
+def fitted_to_crops(config: Config, xyxy: Floats) -> Config:
+    """Larger objects and smaller patches, if need be, so that two patches fit across a crop."""
+    objects, patches = config.objects, config.patches
+    shorter = (xyxy[:, 2:] - xyxy[:, :2]).min(axis=1) * objects.size / measure(xyxy, objects)
+    factor = math.sqrt(max(1, 2 * patches.size / np.median(shorter)))
+    return attrs.evolve(
+        config,
+        objects=attrs.evolve(objects, size=min(objects.size * factor, 1024)),
+        patches=attrs.evolve(patches, size=max(int(patches.size / factor), 1)),
+    )
 
 
 def nearest_levels(wanted: Floats, scales: Sequence[float]) -> np.ndarray:

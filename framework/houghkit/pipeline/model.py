@@ -116,7 +116,7 @@ class Model:
     Attributes:
         scales: each pyramid level's, the largest first.
         from_crops: whether the training objects filled their images, and so had no surroundings.
-        suspects: (n, 6) the image, class and box of likely unlabelled objects; empty after training.
+        suspects: (n, 6) example, class and box of likely unlabelled objects; empty after training.
     """
 
     config: Config

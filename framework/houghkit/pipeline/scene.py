@@ -42,9 +42,10 @@ class ImageScene:
         levels = nearest_levels(extents[:, 0] / measure(xyxy, config.objects), self.scales)
         levels = levels.clip(extents[:, 1], extents[:, 2]).astype(np.intp)
         levels = levels.clip(self.levels[0], self.levels[-1])
-        if not self.model.from_crops:  # what lay around a crop is not known
-            sides = xyxy[:, 2:] - xyxy[:, :2]
-            xyxy = xyxy + margin * np.hstack([-sides, sides])
+        sides = xyxy[:, 2:] - xyxy[:, :2]
+        if self.model.from_crops:  # what lay around a crop is not known
+            margin = 0
+        xyxy = xyxy + margin * np.hstack([-sides, sides])
         pooled = None
         for level in np.unique(levels) if len(levels) else self.levels[-1:]:
             chosen, scale = levels == level, self.scales[level]

@@ -118,7 +118,7 @@ def fit_model(
 
         def after(stage: str) -> Model:
             model = store.model(stage, stage_settings(config, stage), lambda: fit(stage))
-            return attrs.evolve(model, config=config)
+            return attrs.evolve(model, config=course.config)
 
         def fit(stage: str) -> Model:
             if stage == "codebook":

@@ -146,7 +146,7 @@ cdef class Grower:
         """Choose the patches that tests are judged on, by class. Returns their object classes."""
         cdef int i, classes = 0, count = task.stop - task.first, place = self._below(count)
         self.chosen.clear()
-        for i in range(min(count, self.sample)):
+        for _ in range(min(count, self.sample)):
             place = place + 1 if place + 1 < count else 0
             self.chosen.push_back(
                 pair[int, int](self.patches[task.first + place].label, task.first + place)
@@ -210,7 +210,10 @@ cdef class Grower:
             self.sums_x = self.sums_y = self.counts
         for i in range(first, stop):
             self._read(i, self.values.data())
-            _count(self.values.data(), self.thresholds.data(), self.counts.data(), self.lanes, candidates)
+            _count(
+                self.values.data(), self.thresholds.data(), self.counts.data(),
+                self.lanes, candidates,
+            )
             if sums:
                 x = <int16_t>(self.patches[self.chosen[i].second].x * scale)
                 y = <int16_t>(self.patches[self.chosen[i].second].y * scale)

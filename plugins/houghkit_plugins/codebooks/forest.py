@@ -1,6 +1,7 @@
 """The Hough forest of Gall and Lempitsky."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from typing import ClassVar
 
 import attrs
@@ -17,7 +18,7 @@ from houghkit.components import (
     bounded,
 )
 from houghkit.data.arrays import Array, Bytes, Floats, Ints
-from houghkit_plugins.codebooks._descent import descend
+from houghkit_plugins.codebooks._descent import MAX_NODES, descend, lay_out
 from houghkit_plugins.codebooks._growing import Grower
 
 CHILD, THRESHOLD, CHANNEL, PLACES, PAIRED = 0, 1, 2, slice(3, 7), 7
@@ -38,6 +39,7 @@ class Forest(FittedCodebook):
     ranges: Floats
     _entries: Ints = attrs.field(init=False)
     _needs: tuple[int, int] = attrs.field(init=False)
+    _lay_out: Callable[[int, int], Bytes] = attrs.field(init=False)
 
     def __attrs_post_init__(self) -> None:
         nodes, roots = self.nodes, self.roots
@@ -48,8 +50,11 @@ class Forest(FittedCodebook):
             and 0 <= roots.min() <= roots.max() < len(nodes)
             and nodes[:, CHANNEL:].min() >= 0
             and nodes[:, PAIRED].max() <= 1
+            and -255 <= nodes[:, THRESHOLD].min() <= nodes[:, THRESHOLD].max() <= 255
         ):
             raise ValueError("the forest's arrays do not describe trees")
+        if len(nodes) > MAX_NODES:
+            raise ValueError(f"a forest may have at most {MAX_NODES:,} nodes")
         children = nodes[:, CHILD]
         follow = (children > np.arange(len(nodes))) & (children < len(nodes) - 1)
         if not (follow | (children == 0)).all():
@@ -57,6 +62,7 @@ class Forest(FittedCodebook):
         needs = int(nodes[:, PLACES].max()) + 1, int(nodes[:, CHANNEL].max()) + 1
         object.__setattr__(self, "_entries", np.cumsum(children == 0, dtype=np.int32) - 1)
         object.__setattr__(self, "_needs", needs)
+        object.__setattr__(self, "_lay_out", lru_cache(8)(partial(lay_out, nodes)))
 
     @property
     def n_entries(self) -> int:
@@ -67,10 +73,13 @@ class Forest(FittedCodebook):
         side, channels = self._needs
         if patches.size < side or features.shape[2] < channels:
             raise ValueError(f"the trees need patches of {side} cells and {channels} channels")
-        if side * features.strides[0] >= 2**31:
+        if features.nbytes < 16 * len(self.nodes):
+            features = _widened(features)  # quicker than laying the nodes out anew
+        if side * features.shape[1] * features.shape[2] >= 2**31:
             raise ValueError("the feature map is too wide")
         rows, columns = (np.asarray(at, np.int64) for at in (patches.rows, patches.columns))
-        return Matches(descend(features, rows, columns, self.nodes, self.roots, self._entries))
+        steps = self._lay_out(*features.shape[1:])
+        return Matches(descend(features, rows, columns, steps, self.roots, self._entries))
 
 
 @attrs.frozen
@@ -140,6 +149,14 @@ class HoughForest(Codebook):
         while grower.grow(500):
             context.check()
         return grower.tree()
+
+
+def _widened(features: Bytes) -> Bytes:
+    """A copy of a map in one of a few widths, which are odd so that rows share no cache set."""
+    height, width, channels = features.shape
+    wide = np.empty((height, max(2 ** width.bit_length(), 128) + 5, channels), np.uint8)
+    wide[:, :width] = features
+    return wide
 
 
 def _value_ranges(patches: Patches) -> Floats:

@@ -14,6 +14,7 @@ from houghkit.data.arrays import Bytes
 from houghkit.data.pixels import PixelFormat
 from houghkit.errors import DataError
 from houghkit.pipeline.config import Config
+from houghkit.pipeline.geometry import fitted_to_crops
 from houghkit.pipeline.pyramid import FeaturePyramid
 from houghkit.pipeline.stages.examples import Example, augmented, balanced_order, originals
 from houghkit.pipeline.stages.feature_cache import FeatureCache
@@ -30,6 +31,7 @@ class Course:
     Attributes:
         classes: those with objects to learn; labels are indices into these.
         folds: by image; None where the images are not trained on.
+        sources: by image, the training images that it shows, where that is not just itself.
         validation: other images to collect hypotheses on, if the user gave any.
     """
 
@@ -42,6 +44,7 @@ class Course:
     cache: FeatureCache
     folds: dict[int, int] | None
     validation: "Course | None" = None
+    sources: Sequence[Sequence[int]] = ()
 
     @classmethod
     def plan(
@@ -60,6 +63,7 @@ class Course:
         augment = config.augment
         if are_crops(images):  # a turned crop would have empty corners
             augment = attrs.evolve(augment, rotation=0.0)
+            config = fitted_to_crops(config, np.vstack([image.truth.xyxy for image in images]))
         examples = augmented(images, augment, context)
         folds = {e.image: turn % FOLDS for turn, e in enumerate(examples) if e.is_original}
         some = data.samples[:: len(data) // 12 + 1]
@@ -89,14 +93,19 @@ class Course:
             pixels, results = self.read(image), []
             for index in by_image[image]:
                 self.context.check()
-                costly = self.config.features.margin is None and self.folds is not None
-                store = self.cache.store(index) if costly else None
+                costly = self.config.features.margin is None
+                store = self.cache.store(self.data, index) if costly else None
                 pyramid = FeaturePyramid(self.examples[index].render(pixels), self.config, store)
                 results.append((index, task(index, pyramid)))
             return results
 
         for results in self.context.stream(visit_image, by_image, label):
             yield from results
+
+    def own_images(self, index: int) -> Sequence[int]:
+        """The training images whose patches must not vote on an example."""
+        image = self.examples[index].image
+        return self.sources[image] if self.sources else [image] if self.folds else []
 
     def read(self, image: int) -> Bytes:
         sample = self.data.samples[image]

@@ -11,7 +11,7 @@ from PIL import Image
 from houghkit.components import Context, Truth
 from houghkit.data import Dataset
 from houghkit.data.arrays import Bytes, Floats, Names
-from houghkit.pipeline.config import AugmentConfig
+from houghkit.pipeline.config import AugmentConfig, for_classes
 
 MOST_EXTRA_COPIES = 16
 
@@ -113,7 +113,8 @@ def augmented(images: list[Example], config: AugmentConfig, context: Context) ->
             for image in images:
                 source = image.mirror() if config.mirror and (copy + image.image) % 2 else image
                 examples.append(source.warped(_random_warp(config, rng)))
-    return examples[: config.max_images]
+    n_classes = len({label for image in images for label in image.truth.labels})
+    return examples[: for_classes(config.max_images, n_classes)]
 
 
 def balanced_order(images: list[Example], rng: np.random.Generator) -> list[Example]:

@@ -84,7 +84,7 @@ def _fit_head(planner: RegionPlanner, draws: Draws) -> tuple[Head, list[ClassMod
     images = np.array([example.image for example in course.examples], np.int32)
     outside = labels == BACKGROUND
     background = np.column_stack([images[owners[outside]], entries[outside]])
-    digest = hashlib.blake2b(entries, digest_size=16).hexdigest()
+    digest = hashlib.blake2b(entries.data, digest_size=16).hexdigest()
     return Head(tuple(planner.labels), fitted, slots[0], digest, background), classes
 
 

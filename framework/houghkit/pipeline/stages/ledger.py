@@ -39,7 +39,7 @@ class Ledger:
         self._by_image: list[Ragged] = []
         for head in model.heads:
             n_entries = head.codebook.n_entries
-            images, cells = [], []
+            images, cells = list[Ints](), list[Ints]()
             for row, label in enumerate(head.labels):
                 learned = model.classes[label]
                 entries = np.repeat(np.arange(n_entries), np.diff(learned.votes.starts))

@@ -92,7 +92,7 @@ class RegionPlanner:
         wanted = 3 * patches
         while wanted > 0 and cells > 0 and len(regions) < patches:
             example = sources[len(regions) % len(sources)]
-            scale = float(scales[min(np.searchsorted(chances, rng.random()), len(scales) - 1)])
+            scale = float(scales[np.searchsorted(chances[:-1], rng.random())])
             side, level = (
                 BACKGROUND_SIDE * grid.cell,
                 np.array(course.examples[example].size) * scale,

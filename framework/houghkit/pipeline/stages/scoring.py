@@ -10,13 +10,14 @@ import numpy as np
 from houghkit.components import FittedRefiner, Hypotheses
 from houghkit.components.base import blame
 from houghkit.data import Ragged
-from houghkit.data.arrays import Ints
+from houghkit.data.arrays import Floats, Ints
 from houghkit.data.matching import match_boxes
 from houghkit.pipeline import boundary
 from houghkit.pipeline.calibration import Outcomes, calibrate
 from houghkit.pipeline.model import Model
 from houghkit.pipeline.scene import ImageScene
 from houghkit.pipeline.search import refine, settle
+from houghkit.pipeline.stages.collages import searchable
 from houghkit.pipeline.stages.course import Course
 from houghkit.pipeline.stages.rounds import overlaps
 from houghkit.pipeline.stages.trials import Trials
@@ -49,7 +50,7 @@ class _Scoring:
 
 
 def fit_scoring(course: Course, model: Model) -> Model:
-    config, scoring = course.config, _Scoring(course, model)
+    config, scoring = course.config, _Scoring(searchable(course), model)
     for place, refiner in enumerate(config.refiners):
         context = course.context.child("refiner", place)
         observe = functools.partial(_observe, scoring, place)
@@ -101,7 +102,7 @@ def _floor(scoring: _Scoring, label: int) -> float:
     course = scoring.trials.course
     if course.config.voting.stop == "count":
         return 0.0
-    lowest, on_objects = [], [np.empty(0)]
+    lowest, on_objects = [], list[Floats]([np.empty(0)])
     for index, searched in sorted(scoring.searched.items()):
         found = searched[searched.labels == label]
         lowest.append(found.votes.min() if len(found) else 0)

@@ -1,11 +1,13 @@
 """Runs the model so far on labelled images, out of fold."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 import numpy as np
 
 from houghkit.components import Hypotheses, Truth
+from houghkit.pipeline.config import for_classes
 from houghkit.pipeline.model import Model
 from houghkit.pipeline.pyramid import FeaturePyramid
 from houghkit.pipeline.scene import ImageScene
@@ -27,7 +29,7 @@ class Trials:
 
     def first(self, count: int) -> range:
         """The first examples, which are the originals and hold every class."""
-        return range(min(count, len(self.course.examples)))
+        return range(min(for_classes(count, len(self.model.classes)), len(self.course.examples)))
 
     def visit(
         self, indices: Iterable[int], task: Callable[[int, ImageScene], Result], label: str
@@ -45,7 +47,7 @@ class Trials:
         self, index: int, scene: ImageScene, counts: dict[int, int], floors: Sequence[float] = ()
     ) -> Hypotheses:
         """So many hypotheses for each class in `counts`, with no votes from the image itself."""
-        own = [self.course.examples[index].image] if self.course.folds else []
+        own = self.course.own_images(index)
         queries = {
             label: Query(table, counts[label], floors[label] if floors else 0)
             for label, table in self._ledger.tables(own, list(counts)).items()
@@ -56,5 +58,7 @@ class Trials:
         """How many hypotheses of each class an image is due."""
         voting = self.model.config.voting
         objects = np.bincount(truth.labels, minlength=len(self.model.classes))
-        extra = HYPOTHESES_PER_OBJECT if voting.stop == "floor" else 0
-        return dict(enumerate((voting.count + extra * objects).tolist()))
+        count, extra = voting.count, 0
+        if voting.stop == "floor":
+            count, extra = math.ceil(count / math.sqrt(len(objects))), HYPOTHESES_PER_OBJECT
+        return dict(enumerate((count + extra * objects).tolist()))
