@@ -23,6 +23,10 @@ class Scene(Protocol):
     def fold(self) -> int | None:
         """For a training image, its fold: score it with nothing learned from that fold."""
 
+    @property
+    def scale(self) -> float:
+        """Lengths in the image, times this, compare with lengths in the training images."""
+
     def pool(self, xyxy: Floats, labels: Ints, cells: int, margin: float) -> Floats:
         """The mean features on a grid over each box, as (n, cells, cells, channels) float32.
 

@@ -4,6 +4,7 @@ Lengths are in pixels of a pyramid level. Limits on images hold for up to three 
 in step with more.
 """
 
+import math
 from typing import Literal
 
 import attrs
@@ -112,9 +113,8 @@ class VotingConfig:
         relative_support: and more than this share of the peak.
         removal: the share of their votes that supporting patches lose.
         count: hypotheses for each class and image.
-        stop: "count" stops at exactly that. "floor" stops at the score that left a typical
-            training image with `count` / √classes besides its objects' own, so that a crowd is
-            never cut short.
+        stop: "count" stops at exactly that. "floor" takes `count` / √classes, then goes on down
+            to a score learned in training, so that a crowd is never cut short.
         max_overlap: of two detections of a class that overlap more, the worse is dropped.
     """
 
@@ -126,6 +126,10 @@ class VotingConfig:
     count: int = bounded(40, 1, 1_000_000)
     stop: Literal["count", "floor"] = "count"
     max_overlap: float = bounded(1.0, 0, 1)
+
+    def share(self, n_classes: int) -> int:
+        """The hypotheses that each class gets, however low their scores."""
+        return self.count if self.stop == "count" else math.ceil(self.count / math.sqrt(n_classes))
 
 
 @attrs.frozen

@@ -2,7 +2,6 @@
 
 import io
 import math
-import sys
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -43,9 +42,9 @@ class Detector:
     def __init__(self, model: Model) -> None:
         self.model = model
         voting = model.config.voting
-        count = voting.count if voting.stop == "count" else sys.maxsize
+        count, crowds = voting.share(len(model.classes)), voting.stop == "floor"
         self.queries = {
-            label: Query(model.vote_table(label), count, learned.floor)
+            label: Query(model.vote_table(label), count, learned.floor if crowds else math.inf)
             for label, learned in enumerate(model.classes)
         }
 

@@ -34,9 +34,12 @@ def measure(xyxy: Floats, objects: ObjectsConfig) -> Floats:
 
 
 def plan_pyramid(
-    boxes: Sequence[Floats], from_crops: bool, config: Config
+    boxes: Sequence[Floats], copies: float, from_crops: bool, config: Config
 ) -> tuple[tuple[float, ...], list[Extent]]:
-    """The levels' scales, and each class's size and levels, given each class's boxes."""
+    """The levels' scales, and each class's size and levels.
+
+    `boxes` holds each class's, from so many `copies` of each image on average.
+    """
     objects, pyramid = config.objects, config.pyramid
     anchor = pyramid.top or objects.max_scale
 
@@ -49,8 +52,8 @@ def plan_pyramid(
         smallest, small, largest = np.quantile(measure(xyxy, objects), shares)
         size = min(objects.size, max(objects.min_size, small * objects.max_scale))
         # Few boxes understate the range. Large objects are searched on small levels, cheaply.
-        slack = 1 + 1 / math.sqrt(len(xyxy))
-        below, above = CROP_RANGE if from_crops else (1 / slack, 1.2 * slack)
+        slack = 1 + 3 / math.sqrt(len(xyxy) / copies)
+        below, above = CROP_RANGE if from_crops else (1 / slack, 1.1 * slack)
         top = size / max(smallest * below, SMALLEST_OBJECT)
         if not from_crops:  # the largest level costs most, so a few small objects do not raise it
             top = min(top, max(objects.max_scale, 1.1 * size / small))

@@ -36,6 +36,10 @@ class ImageScene:
     def image(self) -> Bytes:
         return self.pyramid.image
 
+    @property
+    def scale(self) -> float:
+        return self.scales[0] / self.model.scales[0]
+
     def pool(self, xyxy: Floats, labels: Ints, cells: int, margin: float) -> Floats:
         config = self.model.config
         extents = np.array([attrs.astuple(c.extent) for c in self.model.classes])[labels]

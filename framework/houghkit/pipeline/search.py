@@ -1,6 +1,7 @@
 """One scene's way through the model: assign, weigh, vote, search greedily, refine."""
 
 import math
+import sys
 from collections.abc import Mapping, Sequence
 
 import attrs
@@ -27,11 +28,11 @@ BURST = 200
 
 @attrs.frozen(eq=False)
 class Query:
-    """What to search for one class: at most `count` peaks above `floor`."""
+    """What to search for one class: `count` peaks, and any further ones above `floor`."""
 
     table: VoteTable
     count: int
-    floor: float = 0.0
+    floor: float = math.inf
 
 
 def vote(
@@ -58,11 +59,12 @@ def search(scene: ImageScene, queries: Mapping[int, Query], context: Context) ->
             voting.relative_support,
             voting.removal,
         )
-        wanted = 0
-        while wanted < query.count and len(loop) == wanted:
-            context.check()
-            wanted = min(wanted + BURST, query.count)
-            loop.run(wanted, query.floor)
+        for limit, lowest in (query.count, 0.0), (sys.maxsize, query.floor):
+            wanted = len(loop)
+            while wanted < limit and len(loop) == wanted:
+                context.check()
+                wanted = min(wanted + BURST, limit)
+                loop.run(wanted, lowest)
         votes, groups, xyxy, *traces = loop.result()
         labels = np.full(len(votes), label, np.int32)
         return Hypotheses(xyxy, np.log(votes), labels, groups, votes, *traces)

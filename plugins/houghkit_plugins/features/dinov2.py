@@ -15,8 +15,8 @@ from houghkit.errors import ConfigError
 
 TOKEN = 14
 #: The statistics of ImageNet, by which DINOv2's inputs were standardised.
-MEAN = np.float32([0.485, 0.456, 0.406]) * 255
-SPREAD = np.float32([0.229, 0.224, 0.225]) * 255
+MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
+SPREAD = np.array([0.229, 0.224, 0.225], np.float32) * 255
 #: Where windows meet, each sees this many tokens beyond its own.
 OVERLAP = 2
 

@@ -4,11 +4,14 @@ import numpy as np
 
 from houghkit.components import Truth
 from houghkit.data.arrays import Floats, Ints
-from houghkit.data.matching import best_matches
+from houghkit.data.matching import NEITHER, best_matches, match_boxes
+
+#: A box's quality rises from 0 to 1 between these overlaps, so that better boxes rank higher.
+RAMP = 0.35, 0.75
 
 
 def moved(xyxy: Floats, moves: Floats) -> Floats:
-    """Boxes shifted by shares of their sides, and scaled by the exponentials of two more numbers."""
+    """Boxes shifted by shares of their sides, and scaled by the exponentials of two numbers."""
     sides = xyxy[:, 2:] - xyxy[:, :2]
     centres = xyxy[:, :2] + sides * (0.5 + moves[:, :2])
     radii = sides * np.exp(moves[:, 2:]) / 2
@@ -48,3 +51,15 @@ def closest(xyxy: Floats, labels: Ints, truth: Truth) -> tuple[Ints, Floats]:
         nearest, overlaps[own] = best_matches(xyxy[own], truth.xyxy[candidates])
         places[own] = candidates[nearest]
     return places, overlaps
+
+
+def quality(xyxy: Floats, truth: Truth, label: int) -> Floats:
+    """How well each box fits an object of a class, in 0..1; NaN where it is on an ignored box."""
+    own = truth.labels == label
+    _, overlaps = best_matches(xyxy, truth.xyxy[own & ~truth.ignore])
+    qualities = ((overlaps - RAMP[0]) / (RAMP[1] - RAMP[0])).clip(0, 1)
+    if (ignored := own & truth.ignore).any():
+        boxes, crowd = truth.xyxy[ignored], truth.crowd[ignored]
+        outcomes = match_boxes(xyxy, boxes, truth.ignore[ignored], crowd, RAMP[0])
+        qualities[(outcomes == NEITHER) & (overlaps < 0.5)] = np.nan
+    return qualities

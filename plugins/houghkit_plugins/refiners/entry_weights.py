@@ -16,49 +16,48 @@ from houghkit.components import (
     Truth,
     bounded,
 )
-from houghkit.data import Ragged
 from houghkit.data.arrays import Floats, Ints
+from houghkit_plugins.refiners.boxes import quality
 from houghkit_plugins.refiners.logistic import fit_logistic
-from houghkit_plugins.refiners.rescoring import quality
 
 
-def _terms(hypotheses: Hypotheses, n_classes: int) -> Ragged:
-    """Each hypothesis's votes by entry and class, as roots of their shares of the peak."""
-    rows, lengths = hypotheses.by_entry.rows.copy(), hypotheses.by_entry.lengths
-    rows["index"] = rows["index"] * n_classes + np.repeat(hypotheses.labels, lengths)
-    rows["weight"] = np.sqrt(rows["weight"] / np.repeat(hypotheses.votes, lengths))
-    return Ragged(hypotheses.by_entry.starts, rows)
+def _terms(hypotheses: Hypotheses, n_classes: int) -> tuple[Ints, Ints, Floats]:
+    """For each entry behind each hypothesis: that, the pair of entry and class, and its value.
+
+    The value is the root of the entry's share of the peak.
+    """
+    votes = hypotheses.by_entry
+    owners = np.repeat(np.arange(len(hypotheses)), votes.lengths)
+    pairs = votes.rows["index"].astype(np.int64) * n_classes + hypotheses.labels[owners]
+    return owners, pairs, np.sqrt(votes.rows["weight"] / hypotheses.votes[owners])
 
 
 @attrs.frozen(eq=False)
 class FittedEntryWeights(FittedRefiner):
-    """Attributes:
-    weights: (folds, entries, classes); each fold's were learned without it.
-    slopes: (folds,) the weight of the score so far.
+    """A row of weights for each fold, learned without it.
+
+    Attributes:
+        weights: of the score so far, then of each pair of entry and class.
     """
 
     weights: Floats
-    slopes: Floats
     folds: Sequence[int]
+    n_classes: int
 
     def refine(self, hypotheses: Hypotheses, scene: Scene) -> Hypotheses:
-        members = [i for i, fold in enumerate(self.folds) if fold == scene.fold] or slice(None)
-        rows, lengths = hypotheses.by_entry.rows, hypotheses.by_entry.lengths
-        owners = np.repeat(np.arange(len(hypotheses)), lengths)
-        known = rows["index"] < self.weights.shape[1]
-        rows, owners = rows[known], owners[known]
-        weights = self.weights[:, rows["index"], hypotheses.labels[owners]][members].mean(axis=0)
-        sums = np.bincount(
-            owners, weights * np.sqrt(rows["weight"] / hypotheses.votes[owners]), len(hypotheses)
-        )
-        return attrs.evolve(
-            hypotheses, scores=self.slopes[members].mean() * hypotheses.scores + sums
-        )
+        owners, pairs, values = _terms(hypotheses, self.n_classes)
+        seen = pairs < self.weights.shape[1] - 1
+        weights = self.weights[:, np.append(0, 1 + pairs[seen])]
+        if scene.fold in self.folds:
+            weights = weights[[self.folds.index(scene.fold)]]
+        weights = weights.mean(axis=0)
+        sums = np.bincount(owners[seen], weights[1:] * values[seen], len(hypotheses))
+        return attrs.evolve(hypotheses, scores=weights[0] * hypotheses.scores + sums)
 
 
 @attrs.frozen
 class EntryWeights(Refiner):
-    """Adds a learned, signed weight for each entry that voted to the score.
+    """Adds to the score a learned, signed weight for each entry that voted.
 
     Attributes:
         stiffness: how strongly the weights are held to zero.
@@ -76,8 +75,7 @@ class EntryWeights(Refiner):
         for label in np.unique(truth.labels):
             own = hypotheses.labels == label
             targets[own] = quality(hypotheses.xyxy[own], truth, label)
-        known = ~np.isnan(targets)
-        return hypotheses[known], targets[known], scene.fold or 0
+        return hypotheses, targets, scene.fold or 0
 
     def fit(
         self,
@@ -89,25 +87,16 @@ class EntryWeights(Refiner):
 
         parts, by_image, image_folds = zip(*observations, strict=True)
         found, targets = Hypotheses.join(parts), np.concatenate(by_image)
-        folds = np.repeat(image_folds, [len(part) for part in parts])
-        terms = _terms(found, n_classes)
-        width = (int(terms.rows["index"].max(initial=0)) // n_classes + 1) * n_classes
-        votes = sparse.csr_array(
-            (terms.rows["weight"].astype(float), terms.rows["index"].copy(), terms.starts),
-            (len(found), width),
-        )
-        dense = np.column_stack([found.scores, np.eye(n_classes)[found.labels]])
-        inputs = sparse.hstack([votes, dense], format="csr")
-        prior = np.zeros(inputs.shape[1])
-        prior[width] = 1
-        stiffness = np.append(np.full(width, self.stiffness), np.full(1 + n_classes, 1e-2))
-        held_out = sorted(set(image_folds))
+        folds, held_out = np.repeat(image_folds, list(map(len, parts))), sorted(set(image_folds))
+        owners, pairs, values = _terms(found, n_classes)
+        votes = sparse.coo_array((values, (owners, pairs)), (len(found), pairs.max(initial=0) + 1))
+        columns = sparse.hstack([found.scores[:, None], votes], format="csr")
+        prior = np.append(1.0, np.zeros(votes.shape[1]))
+        stiffness = np.where(prior, 0.01, self.stiffness)
 
         def fit(fold: int) -> Floats:
-            rows = (folds != fold) | (len(held_out) == 1)
-            return fit_logistic(inputs[rows], targets[rows], prior, stiffness)
+            others = np.where((folds == fold) & (len(held_out) > 1), np.nan, targets)
+            return fit_logistic(columns, found.labels, n_classes, others, prior, stiffness)[0]
 
-        weights = np.array(context.map(fit, held_out, f"Fitting {self.name}"), np.float32)
-        return FittedEntryWeights(
-            weights[:, :width].reshape(len(held_out), -1, n_classes), weights[:, width], held_out
-        )
+        weights = context.map(fit, held_out, f"Fitting {self.name}")
+        return FittedEntryWeights(np.array(weights, np.float32), held_out, n_classes)

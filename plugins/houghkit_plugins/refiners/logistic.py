@@ -4,30 +4,48 @@ from typing import Any
 
 import numpy as np
 
-from houghkit.data.arrays import Floats
+from houghkit.data.arrays import Floats, Ints
+
+#: Just enough to keep the bias of a class with no hit finite.
+_BIAS_STIFFNESS = 0.01
 
 
 def sigmoid(logits: Floats) -> Floats:
-    return (1 + np.tanh(logits / 2)) / 2
+    chances: Floats = (1 + np.tanh(logits / 2)) / 2
+    return chances
 
 
 def fit_logistic(
-    inputs: Any, targets: Floats, prior: Floats, stiffness: Floats, lowest: Floats | None = None
-) -> Floats:
-    """The weights for a dense or sparse array of inputs, and targets in 0..1.
+    columns: Any,
+    labels: Ints,
+    n_classes: int,
+    targets: Floats,
+    prior: Floats,
+    stiffness: Floats | float,
+    lowest: Floats | float | None = None,
+) -> tuple[Floats, Floats]:
+    """The weights of a dense or sparse array's columns, and a bias for each class.
 
-    Each weight is drawn to its `prior` by a spring of its `stiffness`, and is at least `lowest`.
+    Targets are in 0..1, or NaN to be left out. Each weight is drawn to its `prior` by a spring of
+    its `stiffness`, and is at least `lowest`.
     """
     from scipy.optimize import Bounds, minimize
 
-    def loss(weights: Floats) -> tuple[float, Floats]:
-        logits, pull = inputs @ weights, stiffness * (weights - prior)
-        value = np.sum(np.logaddexp(0, logits) - targets * logits) + pull @ (weights - prior) / 2
-        return float(value), inputs.T @ (sigmoid(logits) - targets) + pull
+    known, n = ~np.isnan(targets), len(prior)
+    columns, labels, targets = columns[known], labels[known], targets[known]
 
-    bounds = None if lowest is None else Bounds(lowest, np.inf)
-    result = minimize(
-        loss, prior, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 60}
-    )
-    weights: Floats = result.x
-    return weights
+    def with_biases(for_weights: Floats | float, for_biases: float) -> Floats:
+        return np.append(np.broadcast_to(for_weights, n), np.full(n_classes, for_biases))
+
+    rest, springs = with_biases(prior, 0), with_biases(stiffness, _BIAS_STIFFNESS)
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        logits, pull = columns @ weights[:n] + weights[n:][labels], springs * (weights - rest)
+        value = np.sum(np.logaddexp(0, logits) - targets * logits) + pull @ (weights - rest) / 2
+        errors = sigmoid(logits) - targets
+        slope = np.append(columns.T @ errors, np.bincount(labels, errors, n_classes))
+        return float(value), slope + pull
+
+    bounds = None if lowest is None else Bounds(with_biases(lowest, -np.inf), np.inf)
+    best = minimize(loss, rest, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 80})
+    return best.x[:n], best.x[n:]

@@ -8,8 +8,10 @@ import numpy as np
 
 from houghkit.components import Context, Fitted, Hypotheses, Scene, Truth, bounded
 from houghkit.data.arrays import Floats, Ints
+from houghkit.errors import DataError
 from houghkit_plugins.refiners.boxes import balanced, closest, jittered, moved, moves_between
-from houghkit_plugins.refiners.ensemble import Ensemble, Looks, NetworkRefiner
+from houghkit_plugins.refiners.ensemble import Ensemble, NetworkRefiner
+from houghkit_plugins.refiners.looks import Looks
 
 #: Boxes that overlap an object by less than this are not taught to reach it.
 REACH = 0.35
@@ -30,14 +32,17 @@ class FittedRegression(Ensemble):
 
 @attrs.frozen
 class BoxRegression(NetworkRefiner):
-    """Moves each box onto its object, from the features in and around it."""
+    """Moves each box onto its object, from the features in and around it.
+
+    Attributes:
+        rounds: how many times a box is looked at and moved.
+    """
 
     name: ClassVar[str] = "box-regression"
     fitted: ClassVar[type[Fitted]] = FittedRegression
     reads_votes: ClassVar[bool] = False
 
     rounds: int = bounded(2, 1, 16)
-    spread: float = 0.22
 
     def observe(
         self, hypotheses: Hypotheses, scene: Scene, truth: Truth, context: Context
@@ -50,17 +55,19 @@ class BoxRegression(NetworkRefiner):
         chosen = chosen[~truth.ignore[places[chosen]]]
         chosen = chosen[balanced(labels[chosen], self.per_image, rng)]
         moves = moves_between(xyxy[chosen], truth.xyxy[places[chosen]])
-        return self.record(scene, xyxy[chosen], labels[chosen]), moves / UNIT
+        return self.view.record(scene, xyxy[chosen], labels[chosen]), moves / UNIT
 
     def fit(
         self, observations: Sequence[tuple[Looks, Floats]], n_classes: int, context: Context
     ) -> FittedRegression:
         looks, moves = zip(*observations, strict=True)
         targets = np.concatenate(moves)
+        if not len(targets):
+            raise DataError(f"{self} got no box near an object: raise its 'jitters'")
 
-        def huber(outputs: Floats, samples: Ints) -> Floats:
+        def huber(samples: Ints, outputs: Floats) -> Floats:
             slope: Floats = (outputs - targets[samples]).clip(-0.5, 0.5)
             return slope
 
-        fields, _ = self.train(looks, 4, huber, context)
+        fields = self.train(Looks.join(looks), n_classes, 4, huber, context)
         return FittedRegression(**fields, rounds=self.rounds)

@@ -81,7 +81,7 @@ def _collage(
     canvas = np.full((height, width, first.shape[2]), first.mean(), np.float32)
     across = math.ceil(PLACES * (1 + 2 * FADE))
     for spot in rng.permutation(across**2):
-        pixels = read(backgrounds[rng.integers(len(backgrounds))].image)
+        pixels = read(backgrounds[int(rng.integers(len(backgrounds)))].image)
         size = place * VARIETY ** rng.uniform(0, 2)
         scale = max(2 ** rng.uniform(-1, 1), *(size / pixels.shape[1::-1]))
         sides = np.minimum(np.ceil(size / scale), pixels.shape[1::-1]).astype(int)
@@ -106,7 +106,7 @@ def _paste(canvas: Floats, crop: Bytes, centre: Floats, scale: float) -> Floats:
     width, height = np.maximum(np.rint(np.array(crop.shape[1::-1]) * scale), 1).astype(int)
     bands = [Image.fromarray(band).resize((width, height)) for band in crop.transpose(2, 0, 1)]
     rim_x, rim_y = math.ceil(FADE * width), math.ceil(FADE * height)
-    pixels = np.pad(np.dstack(bands), ((rim_y, rim_y), (rim_x, rim_x), (0, 0)), "symmetric")
+    pixels = np.pad(np.dstack([np.asarray(band) for band in bands]), ((rim_y, rim_y), (rim_x, rim_x), (0, 0)), "symmetric")
     ramps = (np.pad(np.ones(n), rim, "linear_ramp") for n, rim in ((height, rim_y), (width, rim_x)))
     alpha = np.outer(*ramps)[..., None]
     left, top = np.rint(centre - np.array(pixels.shape[1::-1]) / 2).astype(int)

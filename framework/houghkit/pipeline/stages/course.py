@@ -102,9 +102,8 @@ class Course:
         for results in self.context.stream(visit_image, by_image, label):
             yield from results
 
-    def own_images(self, index: int) -> Sequence[int]:
-        """The training images whose patches must not vote on an example."""
-        image = self.examples[index].image
+    def own_images(self, image: int) -> Sequence[int]:
+        """The training images whose patches must not vote on an image, or on its copies."""
         return self.sources[image] if self.sources else [image] if self.folds else []
 
     def read(self, image: int) -> Bytes:

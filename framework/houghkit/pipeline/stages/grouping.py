@@ -90,7 +90,7 @@ class HypothesisSource:
         return self._keeper(self._collect_all)
 
     def _collect_all(self) -> list[Labelled]:
-        trials = Trials(self._course, self._model)
+        trials = Trials(self._course, self._model, batches=None)
         chosen = trials.first(self._model.config.hypotheses.images)
         indices = [index for index in chosen if self._course.examples[index].is_original]
         collect = functools.partial(_collect, trials)

@@ -98,7 +98,7 @@ def _judge(scoring: _Scoring, index: int, scene: ImageScene) -> Sequence[Outcome
 
 
 def _floor(scoring: _Scoring, label: int) -> float:
-    """The score above which the typical image has its budget of hypotheses."""
+    """The score above which most images have no more than their budget of hypotheses."""
     course = scoring.trials.course
     if course.config.voting.stop == "count":
         return 0.0
@@ -109,7 +109,7 @@ def _floor(scoring: _Scoring, label: int) -> float:
         on_objects.append(found.votes[overlaps(found, course.examples[index].truth) > 0.6])
     votes = np.concatenate(on_objects)
     weak = float(np.quantile(votes, 0.1)) if len(votes) else 0.0
-    return max(float(np.median(lowest)), FAINTEST * weak)
+    return max(float(np.quantile(lowest, 0.75)), FAINTEST * weak)
 
 
 def _without_traces(hypotheses: Hypotheses) -> Hypotheses:

@@ -1,7 +1,8 @@
 """Runs the model so far on labelled images, out of fold."""
 
-import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import functools
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 import numpy as np
@@ -19,13 +20,28 @@ Result = TypeVar("Result")
 
 #: One object gives about this many hypotheses, as its votes are not all removed at once.
 HYPOTHESES_PER_OBJECT = 3
+BATCHES = 24
 
 
 class Trials:
-    """A model, and the examples of a course to try it on."""
+    """A model, and the examples of a course to try it on.
 
-    def __init__(self, course: Course, model: Model) -> None:
-        self.course, self.model, self._ledger = course, model, Ledger(model)
+    An example is searched without its image's votes. Vote tables are slow to build, so with
+    `batches` the images are dealt into at most so many, and a whole batch is left out at once.
+    """
+
+    def __init__(self, course: Course, model: Model, batches: int | None = BATCHES) -> None:
+        self.course, self.model = course, model
+        images = sorted({example.image for example in course.examples})
+        self._batch = {image: turn % (batches or len(images)) for turn, image in enumerate(images)}
+        left_out = defaultdict(list)
+        for image, batch in self._batch.items():
+            left_out[batch] += course.own_images(image)
+        ledger, labels = Ledger(model), range(len(model.classes))
+        # Examples are visited batch by batch, so only those in flight need tables.
+        kept = functools.lru_cache(2 if batches else course.context.jobs)
+        tables = kept(lambda without: ledger.tables(without, labels))
+        self._tables = lambda image: tables(tuple(left_out[self._batch[image]]))
 
     def first(self, count: int) -> range:
         """The first examples, which are the originals and hold every class."""
@@ -41,24 +57,18 @@ class Trials:
             fold = course.folds[course.examples[index].image] if course.folds else None
             return task(index, ImageScene.whole(self.model, pyramid, fold))
 
-        return course.visit(indices, with_scene, label)
+        by_batch = sorted(indices, key=lambda index: self._batch[course.examples[index].image])
+        return course.visit(by_batch, with_scene, label)
 
-    def search(
-        self, index: int, scene: ImageScene, counts: dict[int, int], floors: Sequence[float] = ()
-    ) -> Hypotheses:
+    def search(self, index: int, scene: ImageScene, counts: dict[int, int]) -> Hypotheses:
         """So many hypotheses for each class in `counts`, with no votes from the image itself."""
-        own = self.course.own_images(index)
-        queries = {
-            label: Query(table, counts[label], floors[label] if floors else 0)
-            for label, table in self._ledger.tables(own, list(counts)).items()
-        }
+        tables = self._tables(self.course.examples[index].image)
+        queries = {label: Query(tables[label], count) for label, count in counts.items()}
         return search(scene, queries, self.course.context)
 
     def budget(self, truth: Truth) -> dict[int, int]:
         """How many hypotheses of each class an image is due."""
-        voting = self.model.config.voting
-        objects = np.bincount(truth.labels, minlength=len(self.model.classes))
-        count, extra = voting.count, 0
-        if voting.stop == "floor":
-            count, extra = math.ceil(count / math.sqrt(len(objects))), HYPOTHESES_PER_OBJECT
-        return dict(enumerate((count + extra * objects).tolist()))
+        voting, n_classes = self.model.config.voting, len(self.model.classes)
+        objects = np.bincount(truth.labels, minlength=n_classes)
+        extra = HYPOTHESES_PER_OBJECT if voting.stop == "floor" else 0
+        return dict(enumerate((voting.share(n_classes) + extra * objects).tolist()))

@@ -1,0 +1,82 @@
+"""dlib's HOG detector: the trainable CPU detector that houghkit is measured against."""
+
+import attrs
+import dlib
+import numpy as np
+
+from houghkit import Detections
+from tests.benchmarks.measuring import cpu_seconds
+
+
+@attrs.frozen
+class Settings:
+    """Chosen for each class on validation data."""
+
+    c: float
+    window: int
+    resize: float
+    epsilon: float
+
+
+SETTINGS = {
+    "person": Settings(20, 6400, 0.7, 0.05),
+    "WBC": Settings(50, 6400, 0.5, 0.05),
+    "RBC": Settings(5, 3600, 0.66, 0.2),
+    "Platelets": Settings(50, 2500, 1.5, 0.05),
+}
+
+
+@attrs.frozen
+class Peer:
+    """One trained detector, and the CPU seconds that training took."""
+
+    label: str
+    detector: object
+    seconds: float
+
+    def detect(self, image, resize=None):
+        resize = resize or SETTINGS[self.label].resize
+        found, scores, _ = dlib.simple_object_detector.run_multiple(
+            [self.detector], dlib.resize_image(image, resize), 0, -1.5
+        )
+        xyxy = [(box.left(), box.top(), box.right() + 1, box.bottom() + 1) for box in found]
+        return Detections(np.array(xyxy) / resize, scores, [self.label] * len(scores))
+
+
+def train_peer(data, label):
+    """dlib needs one aspect ratio, and boxes not much smaller than its window."""
+    settings = SETTINGS[label]
+    boxes = [sample.boxes.xyxy[sample.boxes.labels == label] * settings.resize for sample in data]
+    width, height = (np.vstack(boxes)[:, 2:] - np.vstack(boxes)[:, :2]).T
+    stretch = np.mean(width / height) ** np.array([0.5, -0.5])
+    images = [dlib.resize_image(np.array(sample.image()), settings.resize) for sample in data]
+    rectangles = []
+    for xyxy in boxes:
+        sizes = np.sqrt((xyxy[:, 2:] - xyxy[:, :2]).prod(axis=1, keepdims=True))
+        radii = np.maximum(sizes, 0.85 * settings.window**0.5) * stretch / 2
+        centres = (xyxy[:, :2] + xyxy[:, 2:]) / 2
+        corners = np.rint(np.hstack([centres - radii, centres + radii - 1])).astype(int)
+        rectangles.append([dlib.rectangle(*row) for row in corners.tolist()])
+
+    options = dlib.simple_object_detector_training_options()
+    options.add_left_right_image_flips, options.upsample_limit, options.num_threads = True, 0, 1
+    options.C, options.epsilon = settings.c, settings.epsilon
+    options.detection_window_size = settings.window
+    while True:
+        try:
+            seconds, detector = cpu_seconds(
+                dlib.train_simple_object_detector, images, rectangles, options
+            )
+        except RuntimeError as error:
+            _drop_refused(error, images, rectangles)
+        else:
+            return Peer(label, detector, seconds)
+
+
+def _drop_refused(error, images, rectangles):
+    """Leave out an image whose boxes dlib says no window can match."""
+    words = str(error).partition("image index")[2].split()
+    if not words:
+        raise error
+    index = int(words[0]) % len(images)  # the mirror images follow the originals
+    del images[index], rectangles[index]
