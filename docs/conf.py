@@ -10,6 +10,7 @@ project = "houghkit"
 release = metadata.version(project)
 
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "names", "reference"]
+exclude_patterns = ["studies/data"]  # real data sets, which may have Markdown of their own
 myst_heading_anchors = 3
 
 autodoc_default_options = {"members": True}
