@@ -8,4 +8,7 @@ from .pipeline.datasets import load_dataset as load_dataset
 from .pipeline.detector import Detector as Detector
 from .pipeline.detector import load as load
 from .pipeline.evaluation import evaluate as evaluate
+from .pipeline.explanation import Explanation as Explanation
 from .pipeline.training import train as train
+from .report.drawing import draw as draw
+from .report.explanation_page import explain as explain

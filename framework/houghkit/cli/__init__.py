@@ -18,6 +18,7 @@ COMMANDS = {
     "train": "Train a detector on labelled images.",
     "detect": "Find objects in images.",
     "evaluate": "Score a model, or a file of detections.",
+    "explain": "Show why a model finds what it does in an image.",
     "ablate": "Compare variants of a config, from a study file.",
     "plugins": "List, create and check components.",
 }

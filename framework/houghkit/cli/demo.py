@@ -9,7 +9,7 @@ from houghkit.cli.evaluate import print_evaluations
 from houghkit.cli.options import PATH, jobs_option
 from houghkit.cli.printing import note, say
 from houghkit.components import Context
-from houghkit.testing.demo import DATA, DRAWINGS, MODEL, SCENES, run_demo
+from houghkit.testing.demo import DATA, DRAWINGS, MODEL, PAGE, SCENES, run_demo
 
 
 @click.command()
@@ -19,7 +19,7 @@ from houghkit.testing.demo import DATA, DRAWINGS, MODEL, SCENES, run_demo
     type=PATH,
     default="houghkit-demo",
     metavar="DIR",
-    help="Where to leave the data, the model and the drawings. Default: houghkit-demo.",
+    help="Where to leave the data, model, drawings and page. Default: houghkit-demo.",
 )
 @jobs_option
 def demo(output: Path, jobs: int | None) -> None:
@@ -31,3 +31,4 @@ def demo(output: Path, jobs: int | None) -> None:
     say(f"The detections are drawn in {output / DRAWINGS}. To list them:")
     paths = shlex.join([str(output / MODEL), str(output / DATA)])
     say(f"  houghkit detect {paths} --split test")
+    say(f"To see why the detector fired, open {output / PAGE} in a browser.")

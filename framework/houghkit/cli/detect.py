@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from houghkit.cli.options import PATH, data_options, jobs_option, scheduler_option
+from houghkit.cli.options import PATH, data_options, jobs_option, scheduler_option, search_options
 from houghkit.cli.printing import counted, note, print_table
 from houghkit.components import Context
 from houghkit.data import Detections, write_coco, write_counts, write_csv, write_labelme
@@ -30,15 +30,7 @@ from houghkit.report import drawing_files
 @click.option("--counts", type=PATH, metavar="FILE.csv", help="Write each image's counts.")
 @click.option("--draw", type=PATH, metavar="DIR", help="Draw the detections on each image.")
 @click.option("--labelme", type=PATH, metavar="DIR", help="Write LabelMe files to correct.")
-@click.option(
-    "--min-score",
-    type=click.FloatRange(0, 1),
-    metavar="X",
-    help="The lowest score to report; 0 for all. Default: each class's learned threshold.",
-)
-@click.option(
-    "--scale", default=1.0, metavar="X", help="Search as if the images were resized by this."
-)
+@search_options
 @data_options
 @scheduler_option
 @jobs_option

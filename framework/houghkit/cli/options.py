@@ -50,6 +50,20 @@ def data_options(command: Command) -> Command:
     return command
 
 
+def search_options(command: Command) -> Command:
+    """Add `min_score` and `scale`, as `Detector.detect` takes them."""
+    min_score = click.option(
+        "--min-score",
+        type=click.FloatRange(0, 1),
+        metavar="X",
+        help="The lowest score to report; 0 for all. Default: each class's learned threshold.",
+    )
+    scale = click.option(
+        "--scale", default=1.0, metavar="X", help="Search as if the images were resized by this."
+    )
+    return min_score(scale(command))
+
+
 def _names(_: click.Context, __: click.Parameter, text: str | None) -> list[str] | None:
     return None if text is None else [name.strip() for name in text.split(",") if name.strip()]
 

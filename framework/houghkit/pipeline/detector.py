@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,7 @@ from houghkit.pipeline.model import Model
 from houghkit.pipeline.model_file import read_model, write_model
 from houghkit.pipeline.pyramid import FeaturePyramid
 from houghkit.pipeline.scene import ImageScene
-from houghkit.pipeline.search import Query, refine, search, settle
+from houghkit.pipeline.search import Query, refinements, search, settle
 from houghkit.pipeline.tiles import Tile, plan_tiles
 
 ImageSource = ArrayLike | str | PathLike[str]
@@ -136,10 +136,12 @@ def detect_together(
     min_score: float | None,
     context: Context,
     scale: float = 1.0,
+    watch: Callable[[Tile, ImageScene, list[Hypotheses]], None] | None = None,
 ) -> list[Detections]:
     """Each detector's detections in one image. They must come from one fitted codebook stage.
 
-    The features and assignments are then computed once for them all.
+    The features and assignments are then computed once for them all. `watch` is shown each
+    tile's hypotheses, as the search and then each refiner left them.
     """
     if not 1 / MAX_SCALE <= scale <= MAX_SCALE:
         raise ConfigError(f"scale must be between 1/{MAX_SCALE} and {MAX_SCALE}, not {scale}")
@@ -155,8 +157,10 @@ def detect_together(
             for detector, plan, found in zip(detectors, plans, parts, strict=True):
                 if tile in plan:
                     own = attrs.evolve(scene, model=detector.model)
-                    hypotheses = refine(search(own, detector.queries, context), own)
-                    found.append(tile.claim(hypotheses) if len(plan) > 1 else hypotheses)
+                    stages = refinements(search(own, detector.queries, context), own)
+                    if watch:
+                        watch(tile, own, stages)
+                    found.append(tile.claim(stages[-1]) if len(plan) > 1 else stages[-1])
     results = []
     for detector, found in zip(detectors, parts, strict=True):
         overlap = min(detector.config.voting.max_overlap, SEAM_OVERLAP if len(found) > 1 else 1)

@@ -74,10 +74,15 @@ def search(scene: ImageScene, queries: Mapping[int, Query], context: Context) ->
 
 def refine(hypotheses: Hypotheses, scene: ImageScene, first: int = 0) -> Hypotheses:
     """The hypotheses after the model's refiners, from the `first` on."""
-    model = scene.model
+    return refinements(hypotheses, scene, first)[-1]
+
+
+def refinements(hypotheses: Hypotheses, scene: ImageScene, first: int = 0) -> list[Hypotheses]:
+    """The hypotheses as they are, then after each of those refiners."""
+    model, stages = scene.model, [hypotheses]
     for refiner, fitted in zip(model.config.refiners[first:], model.refiners[first:], strict=False):
-        hypotheses = boundary.refine(refiner, fitted, hypotheses, scene, len(model.classes))
-    return hypotheses
+        stages.append(boundary.refine(refiner, fitted, stages[-1], scene, len(model.classes)))
+    return stages
 
 
 def settle(

@@ -7,15 +7,24 @@ and, if it needs them, `style` and `script`. Every value is escaped.
 import base64
 import functools
 import io
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from PIL import Image
 
-from houghkit.data.files import atomic_write
+from houghkit.data.files import atomic_write, check_writable
+from houghkit.errors import OutputError
 
 if TYPE_CHECKING:
     from jinja2 import Environment
+
+
+def check_page_path(path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuse, before the work, a path that cannot be written or may be a file of another kind."""
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise OutputError(f"cannot write {path}: a page's name must end in .html")
+    check_writable(path, inputs=inputs)
 
 
 def write_page(path: Path, template: str, title: str, **values: Any) -> None:

@@ -1,4 +1,4 @@
-"""A whole run on generated scenes, from data to drawings."""
+"""A whole run on generated scenes, from data to drawings and an explanation."""
 
 import hashlib
 import json
@@ -13,9 +13,10 @@ from houghkit.pipeline.datasets import load_dataset
 from houghkit.pipeline.evaluation import detect_all, evaluate
 from houghkit.pipeline.training import train
 from houghkit.report import drawing_files
+from houghkit.report.explanation_page import explain
 from houghkit.testing.scenes import generate, write_dataset
 
-DATA, MODEL, DRAWINGS = OUTPUTS = "data", "demo.hough", "drawings"
+DATA, MODEL, DRAWINGS, PAGE = OUTPUTS = "data", "demo.hough", "drawings", "explanation.html"
 SCENES = {"train": 16, "test": 8}
 
 #: Lists the digests of the files that the demo wrote, and may therefore replace.
@@ -23,7 +24,7 @@ _RECORD = ".houghkit-demo.json"
 
 
 def run_demo(folder: Path, context: Context) -> Evaluation:
-    """Leave data, a model and drawings in `folder`, and return the score on unseen scenes."""
+    """Leave data, a model, drawings and a page in `folder`; return the score on unseen scenes."""
     check_writable(folder, folder=True)
     _own_files(folder)
     with tempfile.TemporaryDirectory(prefix="houghkit-") as scratch:
@@ -43,6 +44,7 @@ def _run(folder: Path, context: Context) -> Evaluation:
         sure = found[found.scores >= [detector.thresholds[label] for label in found.labels]]
         drawing = drawing_files.encode(sample.image(), sure, detector.classes)
         drawing_files.save(folder / DRAWINGS / sample.path.name, drawing)
+    explain(detector, unseen[0].path, folder / PAGE, jobs=context.jobs, data=training)
     return evaluate(everything, unseen)
 
 
