@@ -1,7 +1,5 @@
 """The votes of a search, cast again to be looked at: the greedy loop uses up its own."""
 
-import math
-
 import attrs
 import numpy as np
 from PIL import Image
@@ -58,10 +56,10 @@ class VoteMaps:
         left, top, right, bottom = corners = np.rint(owned * self._zoom).astype(int)
         if left == right or top == bottom:
             return
-        if (stride := math.floor(1 / (cell * self._zoom[0]))) > 1:
+        if (shrinkage := 1 / (cell * self._zoom[0])) > 1:
             from scipy.ndimage import maximum_filter
 
-            scores = maximum_filter(scores, stride)  # or shrinking would flatten the peaks
+            scores = maximum_filter(scores, 2 * round(shrinkage) + 1)  # or the peaks would flatten
         box = (corners / self._zoom - np.tile(region[0], 2)) / cell
         part = Image.fromarray(scores).resize(
             (right - left, bottom - top),

@@ -1,7 +1,6 @@
 """The page of `houghkit explain`."""
 
 import functools
-from collections import defaultdict
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
@@ -14,12 +13,12 @@ from houghkit.components import Context
 from houghkit.data import Dataset, load_image
 from houghkit.data.arrays import Floats
 from houghkit.data.detections import Detection
-from houghkit.errors import DataError
 from houghkit.pipeline.detector import Detector, ImageSource
 from houghkit.pipeline.explanation import Explanation, Trace, explain_image
-from houghkit.report.crops import Crop, crop_uris
+from houghkit.report.crops import crop_uris
 from houghkit.report.drawing import class_colour, displayable
 from houghkit.report.pages import check_page_path, image_uri, write_page
+from houghkit.report.training_crops import training_crops
 
 #: A page holds at most so many detections, patches and examples of each, and crops in all.
 DETECTIONS, PATCHES, EXAMPLES, CROPS = 1000, 300, 8, 1000
@@ -56,7 +55,7 @@ def explain(
     """
     file = Path(image) if isinstance(image, str | PathLike) else None
     check_page_path(Path(path), filter(None, [file]))
-    sources = {} if data is None else _training_objects(detector, data)
+    sources = {} if data is None else training_crops(detector.model, data)
     context = Context(jobs=jobs)
     explanation = explain_image(detector, image, min_score, context, scale)
     shown = list(explanation.detections[:DETECTIONS])
@@ -119,7 +118,7 @@ def _describe(
                 "file": one.file,
                 "number": one.place + 1,
                 "mirrored": one.mirrored,
-                "share": round(share, 4),
+                "share": f"{share:.1%}",
                 "crop": crops.get((one.image, one.place)),
             }
             for one, share in list(trace.examples.items())[:EXAMPLES]
@@ -139,37 +138,3 @@ def _heat_uri(votes: Floats) -> str:
     picture = Image.fromarray(steps.astype(np.uint8))
     picture.putpalette(np.column_stack(palette).astype(np.uint8).tobytes(), "RGBA")
     return image_uri(picture, "png")
-
-
-def _training_objects(detector: Detector, data: Dataset) -> dict[tuple[int, int], Crop]:
-    """Where `data` has each object that the model learned from, by its image and place then."""
-    files = {
-        image: file
-        for known in (learned.instances for learned in detector.model.classes)
-        for image, file in zip(known.images.tolist(), known.files.tolist(), strict=True)
-    }
-    by_name = defaultdict(list)
-    for index, sample in enumerate(data):
-        by_name[sample.path.name].append(index)
-    in_order = all(image in by_name[file] for image, file in files.items())
-    advice = "give the data and split that the model was trained on"
-
-    crops = {}
-    for learned in detector.model.classes:
-        known = learned.instances
-        for image, place in sorted(
-            {*zip(known.images.tolist(), known.objects.tolist(), strict=True)}
-        ):
-            named = [image] if in_order else by_name[files[image]]
-            if len(named) != 1:
-                count = "several images" if named else "no image"
-                raise DataError(f"the data has {count} named {files[image]}; {advice}")
-            boxes = data[named[0]].boxes
-            boxes = boxes[np.isin(boxes.labels, detector.classes)]
-            if place >= len(boxes) or boxes.labels[place] != learned.name:
-                raise DataError(
-                    f"object {place + 1} of {files[image]} is no '{learned.name}', as it was in "
-                    f"training; {advice}"
-                )
-            crops[image, place] = Crop(named[0], boxes.xyxy[place])
-    return crops

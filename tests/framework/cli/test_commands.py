@@ -136,6 +136,8 @@ def test_the_demo_replaces_only_its_own_files(cli, monkeypatch):
     assert (folder / "notes.txt").read_text() == "mine"
     assert len(houghkit.load_dataset(folder / "data", "train")) == 3
     assert (folder / "drawings/test-0000.png").is_file()
+    assert str(folder / "explanation.html") in first
+    assert 'const crops = ["data:' in (folder / "explanation.html").read_text(encoding="utf-8")
 
     (folder / "demo.hough").write_text("mine")
     assert "demo.hough is not the demo's own" in cli("demo", status=1).err

@@ -43,7 +43,7 @@ function showExamples(found) {
   $("examples").replaceChildren(...found.examples.map(({ file, number, mirrored, share, crop }) => {
     const name = `${file}\nobject ${number}${mirrored ? ", mirrored" : ""}`;
     const picture = crop === null ? [] : [html("img", { src: crops[crop], alt: name, class: mirrored ? "mirrored" : "" })];
-    return html("figure", {}, ...picture, html("figcaption", {}, `${(100 * share).toFixed(1)}%\n${name}`));
+    return html("figure", {}, ...picture, html("figcaption", {}, `${share}\n${name}`));
   }));
   $("voters").textContent = `Shares of the peak's votes. Objects that voted: ${found.voters}.`;
 }
