@@ -23,11 +23,12 @@ cdef class Accumulator:
     cdef int rows, columns, groups, block_rows, block_columns
     cdef vector[float] kernel  # by distance, 0..radius; its peak is 1
 
-    # Cell (y, x) of a group is origin[(y × groups + group) × pitch + x]. The margins take every
-    # vote that leaves the grid, and those within `radius` of it land where no other does.
+    # Cell (y, x) of a group is origin[y × line + x × lanes + group × pitch], where the table has
+    # one lane; with more, the groups lie side by side. The margins take every vote that leaves
+    # the grid, and those within `radius` of it land where no other does.
     cdef int32_t[::1] storage
     cdef int32_t* origin
-    cdef Py_ssize_t pitch
+    cdef Py_ssize_t line, lanes, pitch
 
     cdef vector[uint8_t] open  # by block, then cell: whether it may still be a peak
     cdef vector[float] bounds  # by block: no open cell scores higher

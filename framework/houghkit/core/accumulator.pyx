@@ -2,15 +2,24 @@
 
 cimport cython
 from libc.math cimport ceil, exp
+from libc.stdint cimport uint32_t
 from libc.string cimport memcpy
 
 from houghkit.core.table cimport Cast, VoteTable
-from houghkit.core.vector cimport in_f32, in_i32, in_u8, out_f32, vectorised
+from houghkit.core.vector cimport in_f32, in_i32, in_u8, out_f32, out_i32, prefetch, vectorised
 from houghkit.core.voters cimport FULL, STRENGTH_BITS, Voter
 
 import numpy as np
 
 MAX_SIGMA = 16
+
+# What casting needs of a table and an accumulator, where no write to a cell can seem to change it.
+cdef struct Target:
+    const int32_t* starts
+    const Cast* casts
+    const int32_t* lane_weights
+    Py_ssize_t pitch
+    Py_ssize_t lanes
 
 
 @cython.final
@@ -34,10 +43,11 @@ cdef class Accumulator:
         self.block_columns = (self.columns + BLOCK - 1) // BLOCK
 
         self.pitch = self.columns + max(table.reach_x, self.radius) + self.radius
-        cdef Py_ssize_t line = self.groups * self.pitch
+        self.lanes = table.lanes
+        self.line = max(self.groups, self.lanes) * self.pitch
         cdef Py_ssize_t above = max(table.reach_y, self.radius) + 1
-        self.storage = np.zeros((self.rows + 2 * above + BLOCK) * line + BLOCK, np.int32)
-        self.origin = &self.storage[above * line]
+        self.storage = np.zeros((self.rows + 2 * above + 2 * BLOCK) * self.line, np.int32)
+        self.origin = &self.storage[above * self.line]
         self.scratch.resize(3 * (BLOCK + 2 * self.radius) * (BLOCK + 2 * self.radius))
         self.bounds.resize(self.block_rows * self.block_columns)
         self.open.resize(self.bounds.size() * BLOCK * BLOCK)
@@ -67,15 +77,16 @@ cdef class Accumulator:
 
     cdef const float* smooth(self, int block, int group) noexcept nogil:
         """A block's scores, in rows that are BLOCK + 2 × radius apart."""
-        cdef Py_ssize_t side = BLOCK + 2 * self.radius, line = self.groups * self.pitch
+        cdef Py_ssize_t side = BLOCK + 2 * self.radius
         cdef Py_ssize_t top = block // self.block_columns * BLOCK - self.radius
         cdef Py_ssize_t left = block % self.block_columns * BLOCK - self.radius
         cdef float* raw = self.scratch.data()
         cdef float* blurred = raw + side * side
         cdef float* scores = blurred + side * side
         cdef float scale = self.voters.share / self.voters.table.unit
-        cdef const int32_t* corner = self.origin + top * line + group * self.pitch + left
-        _load(<in_i32>corner, line, scale, raw, side)
+        cdef const int32_t* corner = self.origin + top * self.line + left * self.lanes
+        corner += group * self.pitch if self.lanes == 1 else group
+        _load(<in_i32>corner, self.line, self.lanes, scale, raw, side)
         cdef const float* kernel = self.kernel.data()
         _blur(raw + self.radius * side, side, kernel, self.radius, blurred, BLOCK * side)
         _blur(blurred + self.radius, 1, kernel, self.radius, scores, BLOCK * side)
@@ -115,9 +126,8 @@ cdef class Accumulator:
 
     cdef void weaken(self, int y, int x, int keep) noexcept nogil:
         """Leave the voters at a position `keep` / FULL of their strength."""
-        cdef const int32_t* cast_starts = self.voters.table.cast_starts.data()
-        cdef const Cast* casts = self.voters.table.casts.data()
-        cdef int32_t* centre = self.origin + y * self.groups * self.pitch + x
+        cdef Target target = _target(self)
+        cdef int32_t* centre = self.origin + y * self.line + x * self.lanes
         cdef int i, position = y * self.columns + x
         cdef Voter voter
         cdef int32_t left
@@ -125,7 +135,7 @@ cdef class Accumulator:
             voter = self.voters.voters[i]
             if voter.strength:
                 self.voters.voters[i].strength = left = voter.strength * keep >> STRENGTH_BITS
-                _recast(casts, cast_starts + voter.entry, centre, self.pitch, voter.strength, left)
+                _recast(&target, voter.entry, centre, voter.strength, left)
 
 
 cdef inline Py_ssize_t _flag(Accumulator self, unsigned y, unsigned x) noexcept nogil:
@@ -133,47 +143,93 @@ cdef inline Py_ssize_t _flag(Accumulator self, unsigned y, unsigned x) noexcept 
     return (block * BLOCK + y % BLOCK) * BLOCK + x % BLOCK
 
 
+cdef inline Target _target(Accumulator self) noexcept nogil:
+    cdef Target target
+    target.starts = self.voters.table.cast_starts.data()
+    target.casts = self.voters.table.casts.data()
+    target.lane_weights = self.voters.table.lane_weights.data()
+    target.pitch, target.lanes = self.pitch, self.lanes
+    return target
+
+
 cdef void _cast_all(Accumulator self) noexcept nogil:
-    cdef const int32_t* cast_starts = self.voters.table.cast_starts.data()
-    cdef const Cast* casts = self.voters.table.casts.data()
+    cdef Target target = _target(self)
     cdef const int32_t* starts = &self.voters.starts[0]
     cdef const Voter* voters = self.voters.voters
-    cdef Py_ssize_t y, x, i, pitch = self.pitch
+    cdef Py_ssize_t y, x, i, last = starts[self.rows * self.columns] - 1
     cdef int32_t* centre
     cdef Voter voter
     for y in range(self.rows):
         for x in range(self.columns):
-            centre = self.origin + y * self.groups * pitch + x
+            centre = self.origin + y * self.line + x * self.lanes
             for i in range(starts[0], starts[1]):
+                prefetch(target.casts + target.starts[voters[min(i + 4, last)].entry])
                 voter = voters[i]
                 if voter.strength == FULL:  # the constant lets the compiler drop a product
-                    _recast(casts, cast_starts + voter.entry, centre, pitch, 0, FULL)
+                    _recast(&target, voter.entry, centre, 0, FULL)
                 else:
-                    _recast(casts, cast_starts + voter.entry, centre, pitch, 0, voter.strength)
+                    _recast(&target, voter.entry, centre, 0, voter.strength)
             starts += 1
 
 
+cdef inline int32_t _change(uint32_t weight, uint32_t before, uint32_t after) noexcept nogil:
+    if before == 0 and after == FULL:
+        return weight
+    return (weight * after >> STRENGTH_BITS) - (weight * before >> STRENGTH_BITS)
+
+
 cdef inline void _recast(
-    const Cast* casts, const int32_t* span, int32_t* centre, Py_ssize_t pitch,
-    int32_t before, int32_t after,
+    const Target* target, int32_t entry, int32_t* centre, int32_t before, int32_t after
 ) noexcept nogil:
     """Change one voter's votes from one strength to another."""
-    cdef const Cast* cast = casts + span[0]
-    cdef const Cast* stop = casts + span[1]
+    cdef const Cast* cast = target.casts + target.starts[entry]
+    cdef const Cast* stop = target.casts + target.starts[entry + 1]
+    if target.lanes > 1:
+        _recast_lanes(target, cast, stop, centre, before, after)
+        return
     while cast < stop:
-        centre[cast.line * pitch + cast.x] += (
-            (cast.weight * after >> STRENGTH_BITS) - (cast.weight * before >> STRENGTH_BITS)
-        )
+        centre[cast.line * target.pitch + cast.x] += _change(cast.weight, before, after)
         cast += 1
 
 
+cdef vectorised _recast_lanes(
+    const Target* target, const Cast* cast, const Cast* stop, int32_t* centre,
+    int32_t before, int32_t after,
+) noexcept nogil:
+    cdef Py_ssize_t part, lanes = target.lanes, pitch = target.pitch
+    cdef int32_t* cell
+    cdef const int32_t* weights
+    while cast < stop:
+        cell = centre + (cast.line * pitch + cast.x) * lanes
+        weights = target.lane_weights + cast.weight
+        if lanes == 4:  # only a constant length becomes one instruction
+            _add_lanes(<out_i32>cell, <in_i32>weights, 4, before, after)
+        for part in range(lanes >> 3):
+            _add_lanes(<out_i32>(cell + 8 * part), <in_i32>(weights + 8 * part), 8, before, after)
+        cast += 1
+
+
+cdef inline void _add_lanes(
+    out_i32 cell, in_i32 weights, int count, int32_t before, int32_t after
+) noexcept nogil:
+    cdef int32_t sums[8]
+    cdef int lane
+    if before == 0 and after == FULL:
+        for lane in range(count):
+            sums[lane] = cell[lane] + weights[lane]
+    else:
+        for lane in range(count):
+            sums[lane] = cell[lane] + _change(weights[lane], before, after)
+    memcpy(cell, sums, count * sizeof(int32_t))
+
+
 cdef vectorised _load(
-    in_i32 cells, Py_ssize_t line, float scale, out_f32 out, Py_ssize_t side
+    in_i32 cells, Py_ssize_t line, Py_ssize_t step, float scale, out_f32 out, Py_ssize_t side
 ) noexcept nogil:
     cdef Py_ssize_t y, x
     for y in range(side):
         for x in range(side):
-            out[y * side + x] = scale * cells[y * line + x]
+            out[y * side + x] = scale * cells[y * line + x * step]
 
 
 cdef vectorised _blur(

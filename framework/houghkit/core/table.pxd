@@ -7,7 +7,8 @@ cdef struct Offset:
     int16_t x
     int16_t y
 
-# All of one entry's votes for one cell of one group. `line` is y × groups + group.
+# All of one entry's votes for one cell. With one lane they are for one group, and `line` is
+# y × groups + group. With more, `line` is y, and `weight` is where the lanes' weights start.
 cdef struct Cast:
     int16_t x
     int16_t line
@@ -36,7 +37,11 @@ cdef class VoteTable:
     # an int32 cell, nor can a weight times FULL.
     cdef vector[int32_t] cast_starts
     cdef vector[Cast] casts
+    cdef int lanes  # 1, or where groups share their instances, a whole vector of groups
+    cdef vector[int32_t] lane_weights
     cdef vector[Extent] extents
     cdef vector[uint8_t] votes  # whether an entry has any casts
 
-    cdef int _merge(self) except -1 nogil
+    cdef int _measure(self) except -1 nogil
+    cdef int _merge(self, vector[float]& merged) except -1 nogil
+    cdef int _quantise(self, vector[float]& merged) except -1 nogil

@@ -38,17 +38,24 @@ cdef class VoteTable:
         _require(_within(instances, 0, self.n_instances - 1), "votes from known instances")
         _require(_within(weights, 0, 1) and _within(latent, 0, 1), "weights and W in 0..1")
         self.log_sizes = np.log(sizes, dtype=np.float32)
+        self.lanes = 1
+        if np.count_nonzero(latent) > 2 * self.n_instances:
+            self.lanes = 4 if self.n_groups <= 4 else (self.n_groups + 7) // 8 * 8
+        _require(n_votes * max(self.n_groups, self.lanes) < 2 ** 31, "fewer votes or groups")
+        cdef vector[float] merged
         with nogil:
-            self._merge()
+            self._measure()
+            self._merge(merged)
+            self._quantise(merged)
 
     def voting(self):
         """Whether each entry has any votes."""
         return np.frombuffer((<char*>self.votes.data())[:self.n_entries], np.bool_)
 
-    cdef int _merge(self) except -1 nogil:
+    cdef int _measure(self) except -1 nogil:
         cdef const Offset* offsets = <const Offset*>&self.offsets[0, 0]
-        cdef int entry, vote, first, stop, group, line, groups = self.n_groups
         cdef Extent extent
+        cdef int entry
         self.extents.resize(self.n_entries)
         for entry in range(self.n_entries):
             if self.weights[entry] > 0:
@@ -56,49 +63,63 @@ cdef class VoteTable:
                 self.reach_x = max(self.reach_x, -<int>extent.low.x, extent.high.x)
                 self.reach_y = max(self.reach_y, -<int>extent.low.y, extent.high.y)
                 self.extents[entry] = extent
-        cdef long long width = 2 * self.reach_x + 1
-        cdef long long lines = (2 * self.reach_y + 1) * <long long>groups
-        if lines > INT16_MAX or width * lines > 2 ** 24:
+        cdef long long lines = (2 * self.reach_y + 1) * <long long>self.n_groups
+        if lines > INT16_MAX or (2 * self.reach_x + 1) * lines > 2 ** 24:
             with gil:
                 _require(False, "shorter offsets or fewer groups")
+        return 0
 
-        # A cell gets one cast per offset and slot at most, which bounds its sum.
-        cdef vector[float] heaviest = vector[float](width * lines), merged
-        cdef float weight, share
-        cdef size_t place
-        self.casts.reserve(self.instances.shape[0])
-        merged.reserve(self.instances.shape[0])
-        self.cast_starts.push_back(0)
+    cdef int _merge(self, vector[float]& merged) except -1 nogil:
+        """Make the casts, and list their weights: one for each lane."""
+        cdef const Offset* offsets = <const Offset*>&self.offsets[0, 0]
+        cdef int entry, vote, first, last, stop, group, groups = self.n_groups
+        cdef float share
+        cdef Offset offset
+        self.cast_starts.resize(self.n_entries + 1)
+        self.votes.resize(self.n_entries)
         for entry in range(self.n_entries):
-            first = self.starts[entry]
+            first = last = self.starts[entry]
             stop = self.starts[entry + 1] if self.weights[entry] > 0 else first
             while first < stop:
-                for group in range(groups):
-                    vote, share = first, 0
-                    while vote < stop and _same(offsets[vote], offsets[first]):
+                offset = offsets[first]
+                while last < stop and _same(offsets[last], offset):
+                    last += 1
+                if self.lanes > 1:
+                    self.casts.push_back(Cast(offset.x, offset.y, merged.size()))
+                for group in range(max(groups, self.lanes)):
+                    share = 0
+                    for vote in range(first, last if group < groups else first):
                         share += self.latent[group, self.instances[vote]]
-                        vote += 1
-                    if share > 0:
-                        weight = share * self.weights[entry]
-                        line = offsets[first].y * groups + group
-                        self.casts.push_back(Cast(offsets[first].x, line, 0))
-                        merged.push_back(weight)
-                        place = (line + self.reach_y * groups) * width
-                        place += offsets[first].x + self.reach_x
-                        heaviest[place] = max(heaviest[place], weight)
-                first = vote
-            self.votes.push_back(<int32_t>self.casts.size() > self.cast_starts.back())
-            self.cast_starts.push_back(self.casts.size())
+                    self.votes[entry] |= share > 0
+                    if self.lanes == 1 and share > 0:
+                        self.casts.push_back(Cast(offset.x, offset.y * groups + group, 0))
+                    if self.lanes > 1 or share > 0:
+                        merged.push_back(share * self.weights[entry])
+                first = last
+            self.cast_starts[entry + 1] = self.casts.size()
+        return 0
 
-        cdef double total = 1e-9, largest = 1e-9
+    cdef int _quantise(self, vector[float]& merged) except -1 nogil:
+        # A cell gets one cast per offset and slot at most, which bounds its sum.
+        cdef int width = 2 * self.reach_x + 1, above = (self.reach_y + 1) * self.n_groups
+        cdef vector[float] heaviest = vector[float](2 * above * width)
+        cdef size_t i, place
+        cdef Cast cast
+        for i in range(merged.size()):
+            cast = self.casts[i if self.lanes == 1 else i // self.lanes]
+            place = (cast.line + above) * width + cast.x + self.reach_x
+            heaviest[place] = max(heaviest[place], merged[i])
+        cdef double weight, total = 1e-9, largest = 1e-9
         for weight in heaviest:
-            total += weight
-            largest = max(largest, weight)
+            total, largest = total + weight, max(largest, weight)
         self.unit = exp2(
             floor(log2(min(LARGEST_CELL / (total * self.slots), LARGEST_CAST / largest)))
         )
-        for place in range(merged.size()):
-            self.casts[place].weight = <int32_t>(merged[place] * self.unit + 0.5)
+        for i in range(merged.size()):
+            if self.lanes == 1:
+                self.casts[i].weight = <int32_t>(merged[i] * self.unit + 0.5)
+            else:
+                self.lane_weights.push_back(<int32_t>(merged[i] * self.unit + 0.5))
         return 0
 
 

@@ -16,7 +16,13 @@ cdef extern from *:
     #else
     #define HOUGHKIT_VECTORISED void
     #endif
+    #ifdef __GNUC__
+    #define HOUGHKIT_PREFETCH __builtin_prefetch
+    #else
+    #define HOUGHKIT_PREFETCH (void)
+    #endif
     """
+    void prefetch "HOUGHKIT_PREFETCH"(const void*) noexcept nogil
     ctypedef void vectorised "HOUGHKIT_VECTORISED"
 
     ctypedef const uint8_t* in_u8 "const uint8_t* __restrict"

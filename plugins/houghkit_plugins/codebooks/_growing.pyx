@@ -13,20 +13,10 @@ from libcpp.algorithm cimport fill, sort
 from libcpp.pair cimport pair
 from libcpp.vector cimport vector
 
-from houghkit.core.vector cimport in_f32, in_i16, out_f32, out_i16, vectorised
+from houghkit.core.vector cimport in_f32, in_i16, out_f32, out_i16, prefetch, vectorised
 from houghkit_plugins.codebooks._node cimport NODE_FIELDS, Node
 
 import numpy as np
-
-cdef extern from *:
-    """
-    #ifdef __GNUC__
-    #define HOUGHKIT_PREFETCH __builtin_prefetch
-    #else
-    #define HOUGHKIT_PREFETCH (void)
-    #endif
-    """
-    void prefetch "HOUGHKIT_PREFETCH"(const void*) noexcept nogil
 
 cdef enum:
     LONGEST_RUN = 32

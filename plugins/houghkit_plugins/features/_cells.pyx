@@ -173,7 +173,9 @@ cdef inline void _count(
             counts[slots[x] + 1] += second[x]
 
 
-cdef vectorised _fold(int32_t* counts, float scale, out_f32 sums, Py_ssize_t columns) noexcept nogil:
+cdef vectorised _fold(
+    int32_t* counts, float scale, out_f32 sums, Py_ssize_t columns
+) noexcept nogil:
     cdef Py_ssize_t column, i
     cdef int32_t* bins
     cdef int32_t quarter, total

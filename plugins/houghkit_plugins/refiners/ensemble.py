@@ -76,13 +76,13 @@ class NetworkRefiner(Refiner):
         per_image: the most boxes of an image to learn from.
     """
 
-    blocks: int = bounded(6, 1, 32)
+    blocks: int = bounded(5, 1, 32)
     side: int = bounded(2, 1, 8)
     margin: float = bounded(0.25, 0, 4)
     filters: int = bounded(32, 1, 1024)
     hidden: int = bounded(64, 1, 4096)
     steps: int = bounded(1000, 1, 1_000_000)
-    dropout: float = bounded(0.2, 0, 0.9)
+    dropout: float = bounded(0.3, 0, 0.9)
     noise: float = bounded(0.5, 0, 10)
     jitters: int = bounded(8, 1, 1000)
     spread: float = bounded(0.24, 0, 1)

@@ -34,14 +34,14 @@ class Trials:
         self.course, self.model = course, model
         images = sorted({example.image for example in course.examples})
         self._batch = {image: turn % (batches or len(images)) for turn, image in enumerate(images)}
-        left_out = defaultdict(list)
+        left_out = defaultdict[int, list[int]](list)
         for image, batch in self._batch.items():
             left_out[batch] += course.own_images(image)
         ledger, labels = Ledger(model), range(len(model.classes))
         # Examples are visited batch by batch, so only those in flight need tables.
         kept = functools.lru_cache(2 if batches else course.context.jobs)
         tables = kept(lambda without: ledger.tables(without, labels))
-        self._tables = lambda image: tables(tuple(left_out[self._batch[image]]))
+        self._tables, self._left_out = tables, left_out
 
     def first(self, count: int) -> range:
         """The first examples, which are the originals and hold every class."""
@@ -62,7 +62,7 @@ class Trials:
 
     def search(self, index: int, scene: ImageScene, counts: dict[int, int]) -> Hypotheses:
         """So many hypotheses for each class in `counts`, with no votes from the image itself."""
-        tables = self._tables(self.course.examples[index].image)
+        tables = self._tables(tuple(self._left_out[self._batch[self.course.examples[index].image]]))
         queries = {label: Query(tables[label], count) for label, count in counts.items()}
         return search(scene, queries, self.course.context)
 
