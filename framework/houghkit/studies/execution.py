@@ -43,7 +43,9 @@ class Cluster(Workers):
         try:
             from distributed import Client
         except ImportError as error:
-            raise ConfigError('--scheduler needs Dask: pip install "houghkit[dask]"') from error
+            raise ConfigError(
+                '--scheduler needs Dask: in houghkit\'s folder, run pip install ".[dask]"'
+            ) from error
         try:
             client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:

@@ -129,4 +129,4 @@ def test_a_scheduler_that_does_not_answer_is_named(study, monkeypatch, capsys):
 def test_without_dask_the_error_says_how_to_install_it(study, monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert study.write().run("--scheduler", "unused") == 1
-    assert 'pip install "houghkit[dask]"' in capsys.readouterr().err
+    assert 'folder, run pip install ".[dask]"' in capsys.readouterr().err
