@@ -9,17 +9,18 @@ import numpy as np
 from houghkit.pipeline.boundary import MAX_GROUPS, checked_gate
 from houghkit.pipeline.model import Model
 
-LARGEST_SCALE = 512
 #: Just above the ratio of two levels at the fewest `pyramid.levels_per_octave`.
 LARGEST_STEP = 4.01
 
 
 def check_model(model: Model) -> None:
     """Raise an error for any model that could lead a kernel astray or score nonsense."""
-    scales = model.scales
+    scales, pyramid = model.scales, model.config.pyramid
     steady = all(b < a < LARGEST_STEP * b for a, b in itertools.pairwise(scales))
     _require(steady, "its scales do not fall level by level")
-    _require(1e-6 < scales[-1] <= scales[0] <= LARGEST_SCALE, "a scale is out of range")
+    # The top is rounded to the nearest level, which may lie half a step above `max_top`.
+    largest = pyramid.top or pyramid.max_top * 2 ** (0.501 / pyramid.levels_per_octave)
+    _require(1e-6 < scales[-1] <= scales[0] <= largest, "a scale is out of range")
     labels = sorted(label for head in model.heads for label in head.labels)
     _require(labels == list(range(max(len(model.classes), 1))), "its heads miss a class")
     for head in model.heads:
