@@ -106,7 +106,11 @@ def _paste(canvas: Floats, crop: Bytes, centre: Floats, scale: float) -> Floats:
     width, height = np.maximum(np.rint(np.array(crop.shape[1::-1]) * scale), 1).astype(int)
     bands = [Image.fromarray(band).resize((width, height)) for band in crop.transpose(2, 0, 1)]
     rim_x, rim_y = math.ceil(FADE * width), math.ceil(FADE * height)
-    pixels = np.pad(np.dstack([np.asarray(band) for band in bands]), ((rim_y, rim_y), (rim_x, rim_x), (0, 0)), "symmetric")
+    pixels = np.pad(
+        np.dstack([np.asarray(band) for band in bands]),
+        ((rim_y, rim_y), (rim_x, rim_x), (0, 0)),
+        "symmetric",
+    )
     ramps = (np.pad(np.ones(n), rim, "linear_ramp") for n, rim in ((height, rim_y), (width, rim_x)))
     alpha = np.outer(*ramps)[..., None]
     left, top = np.rint(centre - np.array(pixels.shape[1::-1]) / 2).astype(int)

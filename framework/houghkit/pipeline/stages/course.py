@@ -61,11 +61,16 @@ class Course:
             raise DataError("the data has no objects to learn: every box is missing or ignored")
         images = originals(data, classes)
         augment = config.augment
-        if are_crops(images):  # a turned crop would have empty corners
-            augment = attrs.evolve(augment, rotation=0.0)
+        if are_crops(images):
+            if all(len(image.truth.labels) for image in images):
+                raise DataError(
+                    "the objects fill their images, which leaves no background to learn from: "
+                    "add some without objects"
+                )
+            augment = attrs.evolve(augment, rotation=0.0)  # a turned crop has empty corners
             config = fitted_to_crops(config, np.vstack([image.truth.xyxy for image in images]))
         examples = augmented(images, augment, context)
-        folds = {e.image: turn % FOLDS for turn, e in enumerate(examples) if e.is_original}
+        folds = {e.image: turn % FOLDS for turn, e in enumerate(examples[: len(images)])}
         some = data.samples[:: len(data) // 12 + 1]
         pixels = PixelFormat.learn(context.stream(lambda sample: sample.image(), some))
         cache = FeatureCache(scratch, config.cache)
@@ -75,7 +80,8 @@ class Course:
         others = balanced_order(originals(validation, classes), context.rng("validation"))
         if not any(len(example.truth.labels) for example in others):
             raise DataError(f"the validation data has no objects of {', '.join(classes)}")
-        held_out = attrs.evolve(course, data=validation, examples=others, folds=None)
+        # A copy, as the cache tells examples apart by their dataset, which may be `data` itself.
+        held_out = attrs.evolve(course, data=validation[:], examples=others, folds=None)
         return attrs.evolve(course, validation=held_out)
 
     def visit(

@@ -27,7 +27,8 @@ class FeatureCache:
         return lambda scale, compute: self._fetch((data, example, scale), compute)
 
     def _fetch(self, key: tuple[Dataset, int, float], compute: Callable[[], Array]) -> Array:
-        if key in self._kept:
+        # A `StageStore` may search an earlier training's examples, whose folder has gone.
+        if key in self._kept and self._kept[key].exists():
             return np.asarray(np.load(self._kept[key]))
         features = compute()
         with self._lock:
