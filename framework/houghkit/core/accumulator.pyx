@@ -46,8 +46,8 @@ cdef class Accumulator:
         self.lanes = table.lanes
         self.line = max(self.groups, self.lanes) * self.pitch
         cdef Py_ssize_t above = max(table.reach_y, self.radius) + 1
-        self.storage = np.zeros((self.rows + 2 * above + 2 * BLOCK) * self.line, np.int32)
-        self.origin = &self.storage[above * self.line]
+        self.storage = np.zeros((self.rows + 2 * above + 2 * BLOCK) * self.line + 16, np.int32)
+        self.origin = <int32_t*>(<size_t>&self.storage[16] & ~63) + above * self.line  # aligned
         self.scratch.resize(3 * (BLOCK + 2 * self.radius) * (BLOCK + 2 * self.radius))
         self.bounds.resize(self.block_rows * self.block_columns)
         self.open.resize(self.bounds.size() * BLOCK * BLOCK)
@@ -202,6 +202,7 @@ cdef vectorised _recast_lanes(
     while cast < stop:
         cell = centre + (cast.line * pitch + cast.x) * lanes
         weights = target.lane_weights + cast.weight
+        prefetch(weights + 8 * lanes)
         if lanes == 4:  # only a constant length becomes one instruction
             _add_lanes(<out_i32>cell, <in_i32>weights, 4, before, after)
         for part in range(lanes >> 3):

@@ -60,9 +60,9 @@ class AugmentConfig:
         rotation: copies are turned by up to this many degrees either way.
         scale: copies are enlarged or reduced by up to this factor.
         stretch: copies have their aspect ratio changed by up to this factor.
-        copies: how many such copies each image gets, besides its mirror image.
+        copies: how many such copies each image gets; 0 for more the wider those ranges are.
         min_objects: more copies are made, up to 16, until there are this many objects.
-        max_images: the most images to learn from, copies included; originals come first.
+        max_images: the most images to learn from, copies included.
     """
 
     mirror: bool = True

@@ -67,8 +67,8 @@ class NetworkRefiner(Refiner):
         side: and each block into so many cells each way.
         margin: how far the grid reaches past the box, as a share of its sides.
         filters: the width of the layer that reads each block.
-        hidden: the width of the next layer; with over three classes it grows as their root.
-        steps: batches to train on; with over three classes they grow in step.
+        hidden: the width of the next layer; with over two classes it grows as their root.
+        steps: batches to train on; with over two classes they grow in step.
         dropout: the share of the first layer's outputs that each training step drops.
         noise: how far each training sample's channels are shifted, in standard deviations.
         jitters: how many boxes near each object are learned from, besides the hypotheses.
@@ -113,7 +113,7 @@ class NetworkRefiner(Refiner):
             blocks *= tiled_gain
             return blocks, extras
 
-        growth, folds = max(n_classes, 3) / 3, np.unique(looks.folds).tolist()
+        growth, folds = max(n_classes / 2, 1), np.unique(looks.folds).tolist()
         hidden, steps = round(self.hidden * growth**0.5), round(self.steps * growth)
         plan = network.Plan(self.filters, hidden, outputs, steps, self.dropout, self.noise)
 

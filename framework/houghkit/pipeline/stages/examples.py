@@ -1,5 +1,6 @@
 """The training images, and their mirrored, turned and stretched copies."""
 
+import itertools
 import math
 import re
 from collections.abc import Sequence
@@ -14,6 +15,8 @@ from houghkit.data.arrays import Bytes, Floats, Names
 from houghkit.pipeline.config import AugmentConfig, for_classes
 
 MOST_EXTRA_COPIES = 16
+#: Unless the config says how many, there is a copy for every so many degrees and such a factor.
+TURN, ZOOM = 15, 1.3
 
 _OPPOSITE = {"left": "right", "right": "left"}
 
@@ -102,17 +105,24 @@ def originals(data: Dataset, classes: Sequence[str]) -> list[Example]:
 
 
 def augmented(images: list[Example], config: AugmentConfig, context: Context) -> list[Example]:
-    """The images, then their mirror images, then random copies: the first ones matter most."""
+    """The images and their copies, in rounds that each show every image once.
+
+    Later stages take only the first examples. Those are the originals, unless the config asks
+    for more than slight changes: then each round holds every kind of copy.
+    """
     rng = context.rng("augment")
     images = balanced_order(images, rng)
-    examples = images + [image.mirror() for image in images if config.mirror]
+    rounds = [images, [image.mirror() for image in images]] if config.mirror else [images]
+    wanted = config.copies or int(config.rotation // TURN + math.log(config.scale, ZOOM) // 1)
     if config.rotation or config.scale > 1 or config.stretch > 1:
         objects = sum(int((~image.truth.ignore).sum()) for image in images)
-        needed = math.ceil(config.min_objects / objects) - len(examples) // len(images)
-        for copy in range(max(config.copies, min(needed, MOST_EXTRA_COPIES))):
-            for image in images:
-                source = image.mirror() if config.mirror and (copy + image.image) % 2 else image
-                examples.append(source.warped(_random_warp(config, rng)))
+        needed = min(math.ceil(config.min_objects / objects) - len(rounds), MOST_EXTRA_COPIES)
+        plain = list(zip(*rounds, strict=True))
+        for copy in range(max(wanted, needed)):
+            sources = (kinds[(copy + kinds[0].image) % len(kinds)] for kinds in plain)
+            rounds.append([source.warped(_random_warp(config, rng)) for source in sources])
+    turns = itertools.product(range(len(rounds)), range(len(images)))
+    examples = [rounds[(turn + i * bool(wanted)) % len(rounds)][i] for turn, i in turns]
     n_classes = len({label for image in images for label in image.truth.labels})
     return examples[: for_classes(config.max_images, n_classes)]
 

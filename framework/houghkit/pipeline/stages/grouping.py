@@ -20,6 +20,7 @@ from houghkit.pipeline.geometry import measure
 from houghkit.pipeline.model import ClassModel, Model
 from houghkit.pipeline.pyramid import FeaturePyramid
 from houghkit.pipeline.scene import ImageScene
+from houghkit.pipeline.stages.collages import searchable
 from houghkit.pipeline.stages.course import Course
 from houghkit.pipeline.stages.trials import Trials
 
@@ -90,9 +91,10 @@ class HypothesisSource:
         return self._keeper(self._collect_all)
 
     def _collect_all(self) -> list[Labelled]:
-        trials = Trials(self._course, self._model, batches=None)
+        course = searchable(self._course)
+        trials = Trials(course, self._model, batches=None)
         chosen = trials.first(self._model.config.hypotheses.images)
-        indices = [index for index in chosen if self._course.examples[index].is_original]
+        indices = [index for index in chosen if course.examples[index].is_original]
         collect = functools.partial(_collect, trials)
         by_image = [found for _, found in trials.visit(indices, collect, "Collecting hypotheses")]
         return [_join(parts) for parts in zip(*by_image, strict=True)]

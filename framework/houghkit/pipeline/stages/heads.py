@@ -31,7 +31,7 @@ def fit_heads(course: Course, false_alarms: Floats = NO_BOXES) -> Model:
     for name, xyxy in zip(course.classes, boxes, strict=True):
         if not len(xyxy):
             raise DataError(f"augment.max_images is too low to include an object of '{name}'")
-    copies = len(truths) / sum(example.is_original for example in course.examples)
+    copies = len(truths) / len({example.image for example in course.examples})
     scales, extents = plan_pyramid(boxes, copies, from_crops, config)
     heads, classes = [], []
     for served in [tuple(labels)] if config.shared_codebook else [(label,) for label in labels]:
