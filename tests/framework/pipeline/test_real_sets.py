@@ -7,6 +7,7 @@ import pytest
 
 import houghkit
 from houghkit.testing.scenes import generate
+from tests.benchmarks.accuracy import f1_scores
 
 ENOUGH = 0.9
 
@@ -17,10 +18,7 @@ def ap(detector, data, **options):
 
 
 def f1(detector, data):
-    """At the threshold learned in training, and at the best one."""
-    ((name, curve),) = houghkit.evaluate(detector, data).curves.items()
-    values = 2 * curve.precision * curve.recall / (curve.precision + curve.recall + 1e-12)
-    return values[curve.scores >= detector.thresholds[name]][-1], values.max()
+    return f1_scores(houghkit.evaluate(detector, data), detector.thresholds)
 
 
 @pytest.mark.parametrize("scenes", ["touching", "tiny", "thin", "mixed"])
