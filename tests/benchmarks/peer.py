@@ -31,8 +31,8 @@ class Peer:
     """One trained detector, and the CPU seconds that training took."""
 
     label: str
-    detector: object
     seconds: float
+    detector: object
 
     def detect(self, image, resize=None):
         resize = resize or SETTINGS[self.label].resize
@@ -58,25 +58,27 @@ def train_peer(data, label):
         corners = np.rint(np.hstack([centres - radii, centres + radii - 1])).astype(int)
         rectangles.append([dlib.rectangle(*row) for row in corners.tolist()])
 
+    try:
+        return Peer(label, *_train(images, rectangles, settings))
+    except RuntimeError:  # dlib does not say which images it refuses, so try each alone
+        usable = [
+            pair for pair in zip(images, rectangles, strict=True) if _accepts(*pair, settings)
+        ]
+        return Peer(label, *_train(*map(list, zip(*usable, strict=True)), settings))
+
+
+def _train(images, rectangles, settings):
     options = dlib.simple_object_detector_training_options()
     options.add_left_right_image_flips, options.upsample_limit, options.num_threads = True, 0, 1
     options.C, options.epsilon = settings.c, settings.epsilon
     options.detection_window_size = settings.window
-    while True:
-        try:
-            seconds, detector = cpu_seconds(
-                dlib.train_simple_object_detector, images, rectangles, options
-            )
-        except RuntimeError as error:
-            _drop_refused(error, images, rectangles)
-        else:
-            return Peer(label, detector, seconds)
+    return cpu_seconds(dlib.train_simple_object_detector, images, rectangles, options)
 
 
-def _drop_refused(error, images, rectangles):
-    """Leave out an image whose boxes dlib says no window can match."""
-    words = str(error).partition("image index")[2].split()
-    if not words:
-        raise error
-    index = int(words[0]) % len(images)  # the mirror images follow the originals
-    del images[index], rectangles[index]
+def _accepts(image, rectangles, settings):
+    try:
+        if rectangles:
+            _train([image], [rectangles], attrs.evolve(settings, epsilon=1e9))
+    except RuntimeError:
+        return False
+    return True
