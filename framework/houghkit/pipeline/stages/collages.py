@@ -21,6 +21,8 @@ PLACES, OBJECTS = 4, 6
 FADE = 0.25
 #: Each crop's size varies by up to this factor.
 VARIETY = 1.25
+#: Whole collages vary between these, so that no refiner takes the crops' size for the usual one.
+ZOOMS = 0.6, 2.2
 
 
 def searchable(course: Course) -> Course:
@@ -51,7 +53,9 @@ def searchable(course: Course) -> Course:
 
     def paste(index: int) -> Sample:
         _, _, shown, behind = plans[index]
-        pixels, truth = _collage(shown, behind, place, read, course.context.rng("collage", index))
+        rng = course.context.rng("collage", index)
+        zoom = math.exp(rng.uniform(*np.log(ZOOMS)))
+        pixels, truth = _collage(shown, behind, place * zoom, read, rng)
         boxes = Boxes(truth.xyxy, np.array(course.classes)[truth.labels], truth.ignore, truth.crowd)
         return Sample(Path("collage"), boxes, (pixels.shape[1], pixels.shape[0]), pixels=pixels)
 
