@@ -6,18 +6,25 @@ from libc.stdint cimport uint32_t
 from libc.string cimport memcpy
 
 from houghkit.core.table cimport Cast, VoteTable
-from houghkit.core.vector cimport in_f32, in_i32, in_u8, out_f32, out_i32, prefetch, vectorised
+from houghkit.core.vector cimport in_f32, in_i32, in_u8, out_f32, prefetch, vectorised
 from houghkit.core.voters cimport FULL, STRENGTH_BITS, Voter
 
 import numpy as np
 
 MAX_SIGMA = 16
 
+cdef enum:
+    STRIP = 32  # votes are cast from so many columns at a time, whose cells stay in the cache
+
 # What casting needs of a table and an accumulator, where no write to a cell can seem to change it.
 cdef struct Target:
     const int32_t* starts
     const Cast* casts
-    const int32_t* lane_weights
+    const float* lane_shares
+    const float* weights
+    float unit
+    const Voter* voters
+    Py_ssize_t last  # voter
     Py_ssize_t pitch
     Py_ssize_t lanes
 
@@ -132,9 +139,13 @@ cdef class Accumulator:
         cdef Voter voter
         cdef int32_t left
         for i in range(self.voters.starts[position], self.voters.starts[position + 1]):
-            voter = self.voters.voters[i]
-            if voter.strength:
-                self.voters.voters[i].strength = left = voter.strength * keep >> STRENGTH_BITS
+            if not target.voters[i].strength:
+                continue
+            voter = _voter(&target, i)
+            self.voters.voters[i].strength = left = voter.strength * keep >> STRENGTH_BITS
+            if voter.strength == FULL and left == 0:
+                _recast(&target, voter.entry, centre, FULL, 0)
+            else:
                 _recast(&target, voter.entry, centre, voter.strength, left)
 
 
@@ -147,34 +158,47 @@ cdef inline Target _target(Accumulator self) noexcept nogil:
     cdef Target target
     target.starts = self.voters.table.cast_starts.data()
     target.casts = self.voters.table.casts.data()
-    target.lane_weights = self.voters.table.lane_weights.data()
+    target.lane_shares = self.voters.table.lane_shares.data()
+    target.weights, target.unit = &self.voters.table.weights[0], self.voters.table.unit
+    target.voters = self.voters.voters
+    target.last = self.voters.starts[self.rows * self.columns] - 1
     target.pitch, target.lanes = self.pitch, self.lanes
     return target
 
 
 cdef void _cast_all(Accumulator self) noexcept nogil:
     cdef Target target = _target(self)
-    cdef const int32_t* starts = &self.voters.starts[0]
-    cdef const Voter* voters = self.voters.voters
-    cdef Py_ssize_t y, x, i, last = starts[self.rows * self.columns] - 1
+    cdef const int32_t* starts
+    cdef Py_ssize_t strip, y, x, i
     cdef int32_t* centre
     cdef Voter voter
-    for y in range(self.rows):
-        for x in range(self.columns):
-            centre = self.origin + y * self.line + x * self.lanes
-            for i in range(starts[0], starts[1]):
-                prefetch(target.casts + target.starts[voters[min(i + 4, last)].entry])
-                voter = voters[i]
-                if voter.strength == FULL:  # the constant lets the compiler drop a product
-                    _recast(&target, voter.entry, centre, 0, FULL)
-                else:
-                    _recast(&target, voter.entry, centre, 0, voter.strength)
-            starts += 1
+    for strip in range((self.columns + STRIP - 1) // STRIP):
+        for y in range(self.rows):
+            starts = &self.voters.starts[y * self.columns]
+            for x in range(strip * STRIP, min((strip + 1) * STRIP, self.columns)):
+                centre = self.origin + y * self.line + x * self.lanes
+                for i in range(starts[x], starts[x + 1]):
+                    voter = _voter(&target, i)
+                    if voter.strength == FULL:  # constants let the compiler drop the products
+                        _recast(&target, voter.entry, centre, 0, FULL)
+                    else:
+                        _recast(&target, voter.entry, centre, 0, voter.strength)
+
+
+cdef inline Voter _voter(const Target* target, Py_ssize_t i) noexcept nogil:
+    """The i-th voter. What the next ones need is fetched meanwhile."""
+    prefetch(target.starts + target.voters[min(i + 12, target.last)].entry)
+    cdef int32_t first = target.starts[target.voters[min(i + 6, target.last)].entry]
+    prefetch(target.casts + first)
+    prefetch(target.casts + first + 8)
+    return target.voters[i]
 
 
 cdef inline int32_t _change(uint32_t weight, uint32_t before, uint32_t after) noexcept nogil:
     if before == 0 and after == FULL:
         return weight
+    if before == FULL and after == 0:
+        return -weight
     return (weight * after >> STRENGTH_BITS) - (weight * before >> STRENGTH_BITS)
 
 
@@ -182,45 +206,43 @@ cdef inline void _recast(
     const Target* target, int32_t entry, int32_t* centre, int32_t before, int32_t after
 ) noexcept nogil:
     """Change one voter's votes from one strength to another."""
+    if target.lanes > 1:
+        _recast_lanes(target, entry, centre, before, after)
+        return
     cdef const Cast* cast = target.casts + target.starts[entry]
     cdef const Cast* stop = target.casts + target.starts[entry + 1]
-    if target.lanes > 1:
-        _recast_lanes(target, cast, stop, centre, before, after)
-        return
     while cast < stop:
         centre[cast.line * target.pitch + cast.x] += _change(cast.weight, before, after)
         cast += 1
 
 
 cdef vectorised _recast_lanes(
-    const Target* target, const Cast* cast, const Cast* stop, int32_t* centre,
-    int32_t before, int32_t after,
+    const Target* target, int32_t entry, int32_t* centre, int32_t before, int32_t after
 ) noexcept nogil:
+    cdef const Cast* cast = target.casts + target.starts[entry]
+    cdef const Cast* stop = target.casts + target.starts[entry + 1]
     cdef Py_ssize_t part, lanes = target.lanes, pitch = target.pitch
+    cdef const float* rows = target.lane_shares
+    cdef float weight = target.weights[entry] * target.unit / FULL
+    cdef float was = weight * before, now = weight * after
     cdef int32_t* cell
-    cdef const int32_t* weights
+    cdef const float* shares
     while cast < stop:
-        cell = centre + (cast.line * pitch + cast.x) * lanes
-        weights = target.lane_weights + cast.weight
-        prefetch(weights + 8 * lanes)
+        cell, shares = centre + (cast.line * pitch + cast.x) * lanes, rows + cast.weight
         if lanes == 4:  # only a constant length becomes one instruction
-            _add_lanes(<out_i32>cell, <in_i32>weights, 4, before, after)
+            _add_lanes(cell, shares, 4, was, now)
         for part in range(lanes >> 3):
-            _add_lanes(<out_i32>(cell + 8 * part), <in_i32>(weights + 8 * part), 8, before, after)
+            _add_lanes(cell + 8 * part, shares + 8 * part, 8, was, now)
         cast += 1
 
 
 cdef inline void _add_lanes(
-    out_i32 cell, in_i32 weights, int count, int32_t before, int32_t after
+    int32_t* cell, const float* shares, int count, float was, float now
 ) noexcept nogil:
     cdef int32_t sums[8]
     cdef int lane
-    if before == 0 and after == FULL:
-        for lane in range(count):
-            sums[lane] = cell[lane] + weights[lane]
-    else:
-        for lane in range(count):
-            sums[lane] = cell[lane] + _change(weights[lane], before, after)
+    for lane in range(count):
+        sums[lane] = cell[lane] + <int32_t>(shares[lane] * now) - <int32_t>(shares[lane] * was)
     memcpy(cell, sums, count * sizeof(int32_t))
 
 

@@ -8,7 +8,7 @@ cdef struct Offset:
     int16_t y
 
 # All of one entry's votes for one cell. With one lane they are for one group, and `line` is
-# y × groups + group. With more, `line` is y, and `weight` is where the lanes' weights start.
+# y × groups + group. With more, `line` is y, and `weight` is where its `lane_shares` start.
 cdef struct Cast:
     int16_t x
     int16_t line
@@ -38,10 +38,13 @@ cdef class VoteTable:
     cdef vector[int32_t] cast_starts
     cdef vector[Cast] casts
     cdef int lanes  # 1, or where groups share their instances, a whole vector of groups
-    cdef vector[int32_t] lane_weights
+    # Rows of W's columns summed over a cast's votes. Most casts have one vote and share their
+    # instance's row, so that the rows stay in the cache.
+    cdef vector[float] lane_shares
     cdef vector[Extent] extents
     cdef vector[uint8_t] votes  # whether an entry has any casts
 
     cdef int _measure(self) except -1 nogil
     cdef int _merge(self, vector[float]& merged) except -1 nogil
+    cdef int _lane_row(self, int first, int stop) except -1 nogil
     cdef int _quantise(self, vector[float]& merged) except -1 nogil

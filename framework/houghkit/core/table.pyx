@@ -41,7 +41,9 @@ cdef class VoteTable:
         self.lanes = 1
         if np.count_nonzero(latent) > 2 * self.n_instances:
             self.lanes = 4 if self.n_groups <= 4 else (self.n_groups + 7) // 8 * 8
-        _require(n_votes * max(self.n_groups, self.lanes) < 2 ** 31, "fewer votes or groups")
+            self.lane_shares = np.pad(latent, ((0, self.lanes - self.n_groups), (0, 0))).T.ravel()
+        rows = n_votes + self.n_instances
+        _require(rows * max(self.n_groups, self.lanes) < 2 ** 31, "fewer votes or groups")
         cdef vector[float] merged
         with nogil:
             self._measure()
@@ -70,9 +72,9 @@ cdef class VoteTable:
         return 0
 
     cdef int _merge(self, vector[float]& merged) except -1 nogil:
-        """Make the casts, and list their weights: one for each lane."""
+        """Make the casts, and list the most that each adds to a group."""
         cdef const Offset* offsets = <const Offset*>&self.offsets[0, 0]
-        cdef int entry, vote, first, last, stop, group, groups = self.n_groups
+        cdef int entry, vote, first, last, stop, group, row, groups = self.n_groups
         cdef float share
         cdef Offset offset
         self.cast_starts.resize(self.n_entries + 1)
@@ -85,19 +87,34 @@ cdef class VoteTable:
                 while last < stop and _same(offsets[last], offset):
                     last += 1
                 if self.lanes > 1:
-                    self.casts.push_back(Cast(offset.x, offset.y, merged.size()))
-                for group in range(max(groups, self.lanes)):
+                    row, share = self._lane_row(first, last), 0
+                    for group in range(groups):
+                        share = max(share, self.lane_shares[row + group])
+                    if share > 0:
+                        self.casts.push_back(Cast(offset.x, offset.y, row))
+                        merged.push_back(share * self.weights[entry])
+                for group in range(groups if self.lanes == 1 else 0):
                     share = 0
-                    for vote in range(first, last if group < groups else first):
+                    for vote in range(first, last):
                         share += self.latent[group, self.instances[vote]]
-                    self.votes[entry] |= share > 0
-                    if self.lanes == 1 and share > 0:
+                    if share > 0:
                         self.casts.push_back(Cast(offset.x, offset.y * groups + group, 0))
-                    if self.lanes > 1 or share > 0:
                         merged.push_back(share * self.weights[entry])
                 first = last
             self.cast_starts[entry + 1] = self.casts.size()
+            self.votes[entry] = self.cast_starts[entry + 1] > self.cast_starts[entry]
         return 0
+
+    cdef int _lane_row(self, int first, int stop) except -1 nogil:
+        """Where the shares of some votes start, in a new row if there are several."""
+        if stop - first == 1:
+            return self.instances[first] * self.lanes
+        cdef int vote, group, row = self.lane_shares.size()
+        self.lane_shares.resize(row + self.lanes)
+        for vote in range(first, stop):
+            for group in range(self.n_groups):
+                self.lane_shares[row + group] += self.latent[group, self.instances[vote]]
+        return row
 
     cdef int _quantise(self, vector[float]& merged) except -1 nogil:
         # A cell gets one cast per offset and slot at most, which bounds its sum.
@@ -106,7 +123,7 @@ cdef class VoteTable:
         cdef size_t i, place
         cdef Cast cast
         for i in range(merged.size()):
-            cast = self.casts[i if self.lanes == 1 else i // self.lanes]
+            cast = self.casts[i]
             place = (cast.line + above) * width + cast.x + self.reach_x
             heaviest[place] = max(heaviest[place], merged[i])
         cdef double weight, total = 1e-9, largest = 1e-9
@@ -115,11 +132,8 @@ cdef class VoteTable:
         self.unit = exp2(
             floor(log2(min(LARGEST_CELL / (total * self.slots), LARGEST_CAST / largest)))
         )
-        for i in range(merged.size()):
-            if self.lanes == 1:
-                self.casts[i].weight = <int32_t>(merged[i] * self.unit + 0.5)
-            else:
-                self.lane_weights.push_back(<int32_t>(merged[i] * self.unit + 0.5))
+        for i in range(merged.size() if self.lanes == 1 else 0):
+            self.casts[i].weight = <int32_t>(merged[i] * self.unit + 0.5)
         return 0
 
 

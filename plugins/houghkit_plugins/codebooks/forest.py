@@ -37,7 +37,7 @@ class Forest(FittedCodebook):
     nodes: Ints
     roots: Ints
     ranges: Floats
-    _entries: Ints = attrs.field(init=False)
+    _leaves: int = attrs.field(init=False)
     _needs: tuple[int, int] = attrs.field(init=False)
     _lay_out: Callable[[int, int], Bytes] = attrs.field(init=False)
 
@@ -60,13 +60,13 @@ class Forest(FittedCodebook):
         if not (follow | (children == 0)).all():
             raise ValueError("a node's children must come after it")
         needs = int(nodes[:, PLACES].max()) + 1, int(nodes[:, CHANNEL].max()) + 1
-        object.__setattr__(self, "_entries", np.cumsum(children == 0, dtype=np.int32) - 1)
+        object.__setattr__(self, "_leaves", int((children == 0).sum()))
         object.__setattr__(self, "_needs", needs)
         object.__setattr__(self, "_lay_out", lru_cache(8)(partial(lay_out, nodes)))
 
     @property
     def n_entries(self) -> int:
-        return int(self._entries[-1]) + 1
+        return self._leaves
 
     def assign(self, patches: Patches) -> Matches:
         features = _as_bytes(patches.features, self.ranges)
@@ -79,7 +79,7 @@ class Forest(FittedCodebook):
             raise ValueError("the feature map is too wide")
         rows, columns = (np.asarray(at, np.int64) for at in (patches.rows, patches.columns))
         steps = self._lay_out(*features.shape[1:])
-        return Matches(descend(features, rows, columns, steps, self.roots, self._entries))
+        return Matches(descend(features, rows, columns, steps, self.roots))
 
 
 @attrs.frozen
