@@ -5,6 +5,7 @@ import dlib
 import numpy as np
 
 from houghkit import Detections
+from houghkit.core.suppression import survivors
 from tests.benchmarks.measuring import cpu_seconds
 
 
@@ -40,7 +41,9 @@ class Peer:
             [self.detector], dlib.resize_image(image, resize), 0, -1.5
         )
         xyxy = [(box.left(), box.top(), box.right() + 1, box.bottom() + 1) for box in found]
-        return Detections(np.array(xyxy) / resize, scores, [self.label] * len(scores))
+        boxes = Detections(np.array(xyxy) / resize, scores, [self.label] * len(scores))
+        # Where training boxes overlap, dlib learns to keep duplicates, which costs it 10 points.
+        return boxes[survivors(boxes.xyxy.astype(float), np.zeros(len(boxes), np.int32), 0.5)]
 
 
 def train_peer(data, label):

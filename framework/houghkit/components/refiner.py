@@ -27,6 +27,10 @@ class Scene(Protocol):
     def scale(self) -> float:
         """Lengths in the image, times this, compare with lengths in the training images."""
 
+    @property
+    def context(self) -> Context:
+        """The threads that work on this image may use."""
+
     def pool(self, xyxy: Floats, labels: Ints, cells: int, margin: float) -> Floats:
         """The mean features on a grid over each box, as (n, cells, cells, channels) float32.
 

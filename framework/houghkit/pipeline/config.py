@@ -60,6 +60,9 @@ class AugmentConfig:
         rotation: copies are turned by up to this many degrees either way.
         scale: copies are enlarged or reduced by up to this factor.
         stretch: copies have their aspect ratio changed by up to this factor.
+        lighting: mirror images and copies have their gamma changed by up to this factor, and
+            their brightness and colour by less.
+        crowding: in those, the chance that an object is pasted again on either side of itself.
         copies: how many such copies each image gets; 0 for more the wider those ranges are.
         min_objects: more copies are made, up to 16, until there are this many objects.
         max_images: the most images to learn from, copies included.
@@ -69,6 +72,8 @@ class AugmentConfig:
     rotation: float = bounded(0.0, 0, 180)
     scale: float = bounded(1.0, 1, 8)
     stretch: float = bounded(1.0, 1, 4)
+    lighting: float = bounded(1.0, 1, 8)
+    crowding: float = bounded(0.0, 0, 1)
     copies: int = bounded(0, 0, 256)
     min_objects: int = bounded(0, 0)
     max_images: int = bounded(100_000, 1)

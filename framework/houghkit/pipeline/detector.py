@@ -153,11 +153,11 @@ def detect_together(
     parts: list[list[Hypotheses]] = [[] for _ in detectors]
     with single_threaded_blas():
         for tile in dict.fromkeys(tile for plan in plans for tile in plan):
-            scene = _scene(first, pixels, tile, scales, shared=len(detectors) > 1)
+            scene = _scene(first, pixels, tile, scales, context, shared=len(detectors) > 1)
             for detector, plan, found in zip(detectors, plans, parts, strict=True):
                 if tile in plan:
                     own = attrs.evolve(scene, model=detector.model)
-                    stages = refinements(search(own, detector.queries, context), own)
+                    stages = refinements(search(own, detector.queries), own)
                     if watch:
                         watch(tile, own, stages)
                     found.append(tile.claim(stages[-1]) if len(plan) > 1 else stages[-1])
@@ -170,11 +170,16 @@ def detect_together(
 
 
 def _scene(
-    model: Model, pixels: Bytes, tile: Tile, scales: tuple[float, ...], shared: bool
+    model: Model,
+    pixels: Bytes,
+    tile: Tile,
+    scales: tuple[float, ...],
+    context: Context,
+    shared: bool,
 ) -> ImageScene:
     left, top, right, bottom = tile.region
     pyramid = FeaturePyramid(np.ascontiguousarray(pixels[top:bottom, left:right]), model.config)
-    return ImageScene(model, pyramid, scales, tile.levels, matches={} if shared else None)
+    return ImageScene(model, pyramid, scales, tile.levels, context, matches={} if shared else None)
 
 
 def _from_bytes(content: bytes) -> Detector:

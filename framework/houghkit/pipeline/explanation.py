@@ -145,7 +145,7 @@ def explain_image(
     maps = VoteMaps(detector, *detector.read_image(image).shape[1::-1])
 
     def watch(tile: Tile, scene: ImageScene, stages: list[Hypotheses]) -> None:
-        gated.append(maps.add(tile, scene, stages[0], context))
+        gated.append(maps.add(tile, scene, stages[0]))
         unbounded = attrs.evolve(tile, interior=(-math.inf, -math.inf, math.inf, math.inf))
         tiles.append([unbounded.claim(stage) for stage in stages])
 

@@ -3,7 +3,7 @@
 import attrs
 import numpy as np
 
-from houghkit.components import Matches
+from houghkit.components import Context, Matches
 from houghkit.core.pooling import pool
 from houghkit.data.arrays import Bytes, Floats, Ints
 from houghkit.pipeline.geometry import measure, nearest_levels
@@ -25,12 +25,15 @@ class ImageScene:
     pyramid: FeaturePyramid
     scales: tuple[float, ...]
     levels: range
+    context: Context
     fold: int | None = None
     matches: dict[tuple[str, float], Matches] | None = None
 
     @classmethod
-    def whole(cls, model: Model, pyramid: FeaturePyramid, fold: int | None = None) -> "ImageScene":
-        return cls(model, pyramid, model.scales, range(len(model.scales)), fold)
+    def whole(
+        cls, model: Model, pyramid: FeaturePyramid, context: Context, fold: int | None
+    ) -> "ImageScene":
+        return cls(model, pyramid, model.scales, range(len(model.scales)), context, fold)
 
     @property
     def image(self) -> Bytes:

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import attrs
 import numpy as np
 
-from houghkit.components import Assignments, Context, Hypotheses, Matches
+from houghkit.components import Assignments, Hypotheses, Matches
 from houghkit.core.accumulator import Accumulator
 from houghkit.core.backprojection import SHARE
 from houghkit.core.greedy import GreedyLoop
@@ -35,18 +35,16 @@ class Query:
     floor: float = math.inf
 
 
-def vote(
-    scene: ImageScene, tables: Mapping[int, VoteTable], context: Context
-) -> dict[int, list[Accumulator]]:
+def vote(scene: ImageScene, tables: Mapping[int, VoteTable]) -> dict[int, list[Accumulator]]:
     """The accumulators of each class that has a table, on each of its levels."""
-    by_level = context.map(lambda level: _vote_on_level(scene, level, tables), scene.levels)
+    by_level = scene.context.map(lambda level: _vote_on_level(scene, level, tables), scene.levels)
     return {label: [level[label] for level in by_level if label in level] for label in tables}
 
 
-def search(scene: ImageScene, queries: Mapping[int, Query], context: Context) -> Hypotheses:
+def search(scene: ImageScene, queries: Mapping[int, Query]) -> Hypotheses:
     """The hypotheses of each class in turn, the best first."""
-    config = scene.model.config
-    levels = vote(scene, {label: query.table for label, query in queries.items()}, context)
+    config, context = scene.model.config, scene.context
+    levels = vote(scene, {label: query.table for label, query in queries.items()})
 
     def find(label: int) -> Hypotheses:
         if not levels[label]:

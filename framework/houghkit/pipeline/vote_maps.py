@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 from PIL import Image
 
-from houghkit.components import Context, Hypotheses
+from houghkit.components import Hypotheses
 from houghkit.data.arrays import Floats, Ints
 from houghkit.pipeline.detector import Detector
 from houghkit.pipeline.geometry import nearest_levels
@@ -29,7 +29,7 @@ class VoteMaps:
         self._zoom = np.tile([columns, rows] / size, 2)
         self.values = np.zeros((len(self._tables), rows, columns), np.float32)
 
-    def add(self, tile: Tile, scene: ImageScene, peaks: Hypotheses, context: Context) -> Floats:
+    def add(self, tile: Tile, scene: ImageScene, peaks: Hypotheses) -> Floats:
         """Take in a tile. Returns the votes at each peak with no gate, then with one more each."""
         model, levels = scene.model, _levels(peaks, scene)
         n_gates = len(model.heads[0].gates)
@@ -38,9 +38,9 @@ class VoteMaps:
         for level in scene.levels:
             single = attrs.evolve(scene, levels=range(level, level + 1), matches={})
             for gates in range(n_gates, -1, -1):
-                context.check()
+                scene.context.check()
                 partly = attrs.evolve(single, model=_with_gates(model, gates))
-                for label, accumulators in vote(partly, self._tables, context).items():
+                for label, accumulators in vote(partly, self._tables).items():
                     own = np.flatnonzero((peaks.labels == label) & (levels == level))
                     for accumulator in accumulators:
                         scores = accumulator.scores()

@@ -144,7 +144,10 @@ def _tokens(network: Any, image: Bytes) -> Floats:
         bands = np.repeat(np.arange(image.shape[2]), 3).reshape(3, -1)
         colours = image[..., bands].mean(axis=3, dtype=np.float32)
     pixels = torch.from_numpy((colours - MEAN) / SPREAD).permute(2, 0, 1)[None]
-    with _single_threaded(), torch.inference_mode():
+    # Where the CPU has bfloat16, it saves over a third of the time, and moves a token by 2%.
+    abilities = torch.cpu.get_capabilities()
+    halved = bool(abilities.get("avx512_bf16") or abilities.get("amx_bf16"))
+    with _single_threaded(), torch.inference_mode(), torch.autocast("cpu", enabled=halved):
         states = network(pixel_values=pixels.to(network.device)).last_hidden_state
-    tokens: Floats = states[0, 1:].cpu().numpy()
+    tokens: Floats = states[0, 1:].float().cpu().numpy()
     return tokens.reshape(image.shape[0] // TOKEN, image.shape[1] // TOKEN, -1)

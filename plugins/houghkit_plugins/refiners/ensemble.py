@@ -12,7 +12,7 @@ from houghkit_plugins.refiners import network
 from houghkit_plugins.refiners.looks import Looks, View
 
 #: Boxes are looked at this many at a time, which bounds the memory.
-CHUNK = 256
+CHUNK = 128
 
 
 @attrs.frozen(eq=False)
@@ -37,9 +37,12 @@ class Ensemble(FittedRefiner):
     def predict(self, scene: Scene, xyxy: Floats, labels: Ints) -> Floats:
         """The networks' mean outputs; for a training image, those of the one that never saw it."""
         view = View(self.blocks, self.side, self.margin)
-        chunks = (np.s_[start : start + CHUNK] for start in range(0, len(xyxy), CHUNK))
-        looks = (view.look(scene, xyxy[chunk], labels[chunk]) for chunk in chunks)
-        return np.vstack([self._outputs(scene.fold, *inputs) for inputs in looks])
+
+        def outputs(start: int) -> Floats:
+            chunk = np.s_[start : start + CHUNK]
+            return self._outputs(scene.fold, *view.look(scene, xyxy[chunk], labels[chunk]))
+
+        return np.vstack(scene.context.map(outputs, range(0, len(xyxy), CHUNK)))
 
     def predict_held_out(self, looks: Looks, samples: Ints) -> Floats:
         """The outputs for some training samples, each from the network that never saw it."""

@@ -88,3 +88,31 @@ def test_hard_rounds_learn_from_boxes_that_are_on_no_object(monkeypatch):
         truth = course.examples[int(example)].truth
         assert best_matches(np.array([box]), truth.xyxy[truth.labels == label])[1] < rounds.ASTRAY
     assert houghkit.evaluate(detector, tiny_scenes(4, seed=1)).mean_ap > 0.7
+
+
+@pytest.mark.parametrize("bands", [1, 3, 5])
+def test_twins_lie_under_their_boxes_and_are_no_instances(bands, tmp_path):
+    image = np.zeros((120, 200, bands), np.uint8)
+    image[54:66, 97:103] = 200
+    data = Dataset.from_arrays([image] * 2, [[[88, 30, 112, 90], [112, 30, 136, 90]]] * 2)
+    augment = {"crowding": 1, "lighting": 1, "rotation": 0, "copies": 3, "min_objects": 0}
+    course = plan(data, tmp_path, {"augment": augment})
+    for example in course.examples:
+        # Each of the two has room on its outer side only.
+        assert len(example.truth.labels) == (2 if example.is_original else 4)
+        centres = (example.truth.xyxy[:, :2] + example.truth.xyxy[:, 2:]) / 2
+        x, y = centres.astype(int).T
+        marked = example.render(image)[y, x, -1] > 100
+        assert marked.tolist() == [True, False, True, False][: len(marked)]
+    assert set(fit_heads(course).classes[0].instances.objects) == {0, 1}
+
+
+def test_only_copies_are_relit_and_brighter_stays_brighter(tmp_path):
+    ramp = np.tile(np.arange(200, dtype=np.uint8)[:, None], (60, 1, 3))
+    data = Dataset.from_arrays([ramp], [[80, 10, 120, 50]])
+    augment = {"lighting": 2, "rotation": 0, "scale": 1, "stretch": 1, "min_objects": 6}
+    original, *copies = plan(data, tmp_path, {"augment": augment}).examples
+    np.testing.assert_array_equal(original.render(ramp), ramp)
+    rows = [copy.render(ramp)[0, :: -1 if copy.mirrored else 1].astype(int) for copy in copies]
+    assert len({row.tobytes() for row in rows}) == 5
+    assert all((np.diff(row, axis=0) >= 0).all() and np.ptp(row) > 60 for row in rows)

@@ -79,7 +79,9 @@ def assert_tokens(tokens, network, image):
     pixels = (image / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
     with torch.no_grad():
         states = network(torch.tensor(pixels).float().permute(2, 0, 1)[None]).last_hidden_state
-    np.testing.assert_allclose(np.vstack(tokens), states[0, 1:], rtol=2e-3, atol=2e-3)
+    exact = states[0, 1:].numpy()
+    # bfloat16 accounts for about 2%.
+    assert np.linalg.norm(np.vstack(tokens) - exact) < 0.04 * np.linalg.norm(exact)
 
 
 def test_the_tokens_are_those_of_transformers(transformers):

@@ -3,7 +3,7 @@
 import attrs
 import numpy as np
 
-from houghkit.components import Hypotheses, Truth
+from houghkit.components import Context, Hypotheses, Truth
 from houghkit.core.backprojection import SHARE
 from houghkit.core.pooling import pool
 from houghkit.data import Ragged
@@ -16,6 +16,7 @@ class PixelScene:
     image: np.ndarray
     fold: int | None
     scale: float = 1.0
+    context = Context(jobs=2)
 
     def pool(self, xyxy, labels, cells, margin):
         sides = xyxy[:, 2:] - xyxy[:, :2]

@@ -1,4 +1,4 @@
-"""The training images, and their mirrored, turned and stretched copies."""
+"""The training images, and their changed copies."""
 
 import itertools
 import math
@@ -13,6 +13,7 @@ from houghkit.components import Context, Truth
 from houghkit.data import Dataset
 from houghkit.data.arrays import Bytes, Floats, Names
 from houghkit.pipeline.config import AugmentConfig, for_classes
+from houghkit.pipeline.stages.retouching import Twin, random_tones, random_twins, with_twins
 
 MOST_EXTRA_COPIES = 16
 #: Unless the config says how many, there is a copy for every so many degrees and such a factor.
@@ -28,8 +29,10 @@ class Example:
     Attributes:
         image: its place in the dataset.
         size: the copy's (width, height).
-        truth, views: the copy's objects, in the order of the image's boxes.
-        warp: the 2×2 map applied about the centre, after any mirroring; None for none.
+        truth, views: the copy's objects, in the order of the image's boxes, and then its twins.
+        light: a factor and a seed for `random_tones`; None for the image's own light.
+        twins: the boxes after any mirroring, and what is then pasted in.
+        warp: the 2×2 map applied last, about the centre; None for none.
     """
 
     image: int
@@ -37,18 +40,31 @@ class Example:
     truth: Truth
     views: Names
     mirrored: bool = False
+    light: tuple[float, int] | None = None
+    twins: tuple[Floats, list[Twin]] | None = None
     warp: Floats | None = None
 
     @property
     def is_original(self) -> bool:
         return not self.mirrored and self.warp is None
 
+    @property
+    def own_boxes(self) -> int:
+        """How many of the first boxes are no twins."""
+        return len(self.twins[0] if self.twins else self.truth.xyxy)
+
     def render(self, pixels: Bytes) -> Bytes:
         """The copy's pixels, from the image's."""
+        if self.light:
+            factor, seed = self.light
+            tones = random_tones(factor, pixels.shape[2], np.random.default_rng(seed))
+            pixels = np.dstack([table.take(pixels[..., i]) for i, table in enumerate(tones.T)])
         if self.mirrored:
             # Whole pixels move much faster than their bytes.
             whole = pixels.view(f"V{pixels.shape[2]}")
             pixels = np.ascontiguousarray(whole[:, ::-1]).view(np.uint8)
+        if self.twins:
+            pixels = with_twins(pixels, *self.twins)
         if self.warp is None:
             return pixels
         back = np.linalg.inv(self.warp)
@@ -72,6 +88,20 @@ class Example:
         views = np.array([mirror_view(view) for view in self.views], np.str_)
         truth = attrs.evolve(self.truth, xyxy=xyxy)
         return attrs.evolve(self, truth=truth, views=views, mirrored=True)
+
+    def retouched(self, config: AugmentConfig, rng: np.random.Generator) -> "Example":
+        """This in other light and with twins, as far as the config asks for them."""
+        light = (config.lighting, int(rng.integers(2**31))) if config.lighting > 1 else None
+        xyxy, objects = self.truth.xyxy, np.flatnonzero(~self.truth.ignore)
+        twins = random_twins(xyxy, objects, self.size, config.crowding, rng)
+        if not twins:
+            return attrs.evolve(self, light=light)
+        rows = np.append(np.arange(len(xyxy)), [twin.source for twin in twins])
+        _, *columns = (column[rows] for column in attrs.astuple(self.truth, recurse=False))
+        truth = Truth(np.vstack([xyxy, *(twin.box for twin in twins)]), *columns)
+        return attrs.evolve(
+            self, truth=truth, views=self.views[rows], light=light, twins=(xyxy, twins)
+        )
 
     def warped(self, warp: Floats) -> "Example":
         """A box becomes that of the ellipse in it: its turned corners would make it too large."""
@@ -114,17 +144,26 @@ def augmented(images: list[Example], config: AugmentConfig, context: Context) ->
     images = balanced_order(images, rng)
     rounds = [images, [image.mirror() for image in images]] if config.mirror else [images]
     wanted = config.copies or int(config.rotation // TURN + math.log(config.scale, ZOOM) // 1)
-    if config.rotation or config.scale > 1 or config.stretch > 1:
+    warps: list[list[Floats | None]] = [[None] * len(images) for _ in rounds]
+    if config.rotation or config.crowding or max(config.scale, config.stretch, config.lighting) > 1:
         objects = sum(int((~image.truth.ignore).sum()) for image in images)
         needed = min(math.ceil(config.min_objects / objects) - len(rounds), MOST_EXTRA_COPIES)
         plain = list(zip(*rounds, strict=True))
         for copy in range(max(wanted, needed)):
-            sources = (kinds[(copy + kinds[0].image) % len(kinds)] for kinds in plain)
-            rounds.append([source.warped(_random_warp(config, rng)) for source in sources])
+            rounds.append([kinds[(copy + kinds[0].image) % len(kinds)] for kinds in plain])
+            warps.append([_random_warp(config, rng) for _ in images])
+
+    def example(turn: int, i: int) -> Example:
+        copy = (turn + i * bool(wanted)) % len(rounds)
+        source, warp = rounds[copy][i], warps[copy][i]
+        if copy:
+            source = source.retouched(config, context.rng("retouch", copy, source.image))
+        return source if warp is None else source.warped(warp)
+
     turns = itertools.product(range(len(rounds)), range(len(images)))
-    examples = [rounds[(turn + i * bool(wanted)) % len(rounds)][i] for turn, i in turns]
     n_classes = len({label for image in images for label in image.truth.labels})
-    return examples[: for_classes(config.max_images, n_classes)]
+    kept = itertools.islice(turns, for_classes(config.max_images, n_classes))
+    return list(itertools.starmap(example, kept))
 
 
 def balanced_order(images: list[Example], rng: np.random.Generator) -> list[Example]:

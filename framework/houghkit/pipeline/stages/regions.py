@@ -50,13 +50,13 @@ class RegionPlanner:
     labels: Sequence[int]
 
     def objects(self, label: int) -> list[Region]:
-        """A region for each object of a class, in the order of the examples."""
+        """A region for each object of a class that is no twin, in the order of the examples."""
         config, extent, regions = self.course.config, self.extents[label], []
         # An object much too small for the largest level would only teach a blur.
         largest = math.inf if config.pyramid.top else 1.5 * self.scales[extent.first]
         for index, example in enumerate(self.course.examples):
             places = np.flatnonzero((example.truth.labels == label) & ~example.truth.ignore)
-            for place in places.tolist():
+            for place in places[places < example.own_boxes].tolist():
                 xyxy = example.truth.xyxy[place]
                 scale = self.scale_of(xyxy, label)
                 if scale <= largest:

@@ -55,7 +55,7 @@ class Trials:
 
         def with_scene(index: int, pyramid: FeaturePyramid) -> Result:
             fold = course.folds[course.examples[index].image] if course.folds else None
-            return task(index, ImageScene.whole(self.model, pyramid, fold))
+            return task(index, ImageScene.whole(self.model, pyramid, course.context, fold))
 
         by_batch = sorted(indices, key=lambda index: self._batch[course.examples[index].image])
         return course.visit(by_batch, with_scene, label)
@@ -64,7 +64,7 @@ class Trials:
         """So many hypotheses for each class in `counts`, with no votes from the image itself."""
         tables = self._tables(tuple(self._left_out[self._batch[self.course.examples[index].image]]))
         queries = {label: Query(tables[label], count) for label, count in counts.items()}
-        return search(scene, queries, self.course.context)
+        return search(scene, queries)
 
     def budget(self, truth: Truth) -> dict[int, int]:
         """How many hypotheses of each class an image is due."""
