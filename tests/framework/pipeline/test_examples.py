@@ -50,7 +50,7 @@ def test_collages_show_their_own_folds_crops_under_their_boxes(tmp_path):
     data = Dataset.from_arrays(
         images + [np.zeros((50, 50), "u1")] * 4, [[0, 0, 40, 20]] * 12 + [[]] * 4
     )
-    course = plan(data, tmp_path)
+    course = plan(data, tmp_path, {"augment.lighting": 1})
     collages, shown = searchable(course), []
     for example in collages.examples:
         pixels = example.render(collages.read(example.image))[..., 0]

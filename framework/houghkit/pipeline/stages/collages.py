@@ -60,12 +60,16 @@ def searchable(course: Course) -> Course:
         return Sample(Path("collage"), boxes, (pixels.shape[1], pixels.shape[0]), pixels=pixels)
 
     data = Dataset(tuple(course.context.map(paste, range(len(plans)))), course.classes)
-    examples = originals(data, course.classes)
+    examples, augment = originals(data, course.classes), course.config.augment
+    mirrors = [
+        example.mirror().retouched(augment, course.context.rng("retouch-collage", example.image))
+        for example in examples
+        if augment.mirror
+    ]
     return attrs.evolve(
         course,
         data=data,
-        examples=examples
-        + [example.mirror() for example in examples if course.config.augment.mirror],
+        examples=examples + mirrors,
         folds={index: plan[1] for index, plan in enumerate(plans)},
         sources=[[crop.image for crop in plan[2] + plan[3]] for plan in plans],
     )
