@@ -147,6 +147,7 @@ class HypothesesConfig:
         positive: a hypothesis that overlaps an object by more than this is positive,
         negative: and one that overlaps every object by less than this is negative.
         rescalings: each object and its mirror image give further positives at so many scales.
+        self_votes: whether a training image's own objects may vote on it.
     """
 
     images: int = bounded(300, 1)
@@ -154,6 +155,7 @@ class HypothesesConfig:
     positive: float = bounded(0.6, 0, 1)
     negative: float = bounded(0.3, 0, 1)
     rescalings: int = bounded(3, 0, 64)
+    self_votes: bool = False
 
 
 @attrs.frozen

@@ -10,7 +10,7 @@ import attrs
 from houghkit.data import Annotation, Dataset, DatasetBuilder, ImageFinder, parsing
 from houghkit.data.folders import IMAGE_SUFFIXES, as_posix, bare_name, fold, walk
 from houghkit.data.problems import some_of
-from houghkit.data.splits import choose_split
+from houghkit.data.splits import choose_split, split_among
 from houghkit.errors import DataError
 from houghkit_plugins.formats.base import (
     PhotoFormat,
@@ -109,7 +109,12 @@ class _Reader:
         for file in files_of_split(path, files, split):
             with self.builder.reading(file):
                 objects = self._objects(file)
-                image = self.finder.find(image_name(file, path), beside=file.parent)
+                try:
+                    image = self.finder.find(image_name(file, path), beside=file.parent)
+                except DataError:
+                    if objects or not split_among([file.stem]):
+                        raise
+                    continue  # an empty list of a split's images
                 self.builder.add(file, image, objects, relative=True)
         if path.is_dir():
             self.builder.name_unlabelled_images()

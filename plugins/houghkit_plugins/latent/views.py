@@ -1,6 +1,6 @@
 """Groups of instances with the same annotated view."""
 
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import attrs
 import numpy as np
@@ -13,12 +13,17 @@ from houghkit_plugins.latent.groups import MAX_GROUPS, SHARED, membership
 
 @attrs.frozen
 class Views(Latent):
-    """One group for each annotated view; an instance with no view belongs to every group.
+    """One group for each annotated view.
 
     `record["names"]` has each group's view. A class with no labelled instance has one group, "".
+
+    Attributes:
+        unlabelled: where the instances with no view go: into every group, or into one named "".
     """
 
     name: ClassVar[str] = "views"
+
+    unlabelled: Literal["every-group", "own-group"] = "every-group"
 
     def check(self, data: Dataset) -> None:
         if not any((sample.boxes.views[~sample.boxes.ignore] != "").any() for sample in data):
@@ -28,7 +33,7 @@ class Views(Latent):
             )
 
     def fit(self, instances: Instances, context: Context) -> Grouping:
-        labelled = instances.views != ""
+        labelled = (instances.views != "") | (self.unlabelled == "own-group")
         labels = np.full(len(instances), SHARED)
         names, labels[labelled] = np.unique(instances.views[labelled], return_inverse=True)
         if len(names) > MAX_GROUPS:

@@ -20,8 +20,6 @@ class Entropy(WindowPotential):
     histogram's total, so that a window clipped by the border does not look repetitive.
 
     Attributes:
-        window: the side of the square around a voter, in level pixels.
-        outside: the factor on the votes of a voter that fails its threshold.
         spacing: the most level pixels between points of the coarse grid, unless the voters' own
             is coarser. Histograms count those points, and a voter takes the nearest one's value.
     """

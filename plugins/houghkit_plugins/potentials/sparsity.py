@@ -16,10 +16,6 @@ class L1Sparsity(WindowPotential):
 
     The statistic counts the grid positions in the window that have the voter's entry: in its own
     tree, or among any of their neighbours where the codebook ranks neighbours.
-
-    Attributes:
-        window: the side of the square around a voter, in level pixels.
-        outside: the factor on the votes of a voter that fails its threshold.
     """
 
     name: ClassVar[str] = "l1-sparsity"

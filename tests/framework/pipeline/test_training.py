@@ -179,6 +179,9 @@ def test_hypotheses_get_no_votes_from_their_own_image_or_its_mirror(monkeypatch)
     train_tiny(data=data, validation=data)
     assert collected[1].votes.sum(axis=0).all()
 
+    train_tiny({"hypotheses": {"images": 1, "self_votes": True}}, data)
+    assert collected[2].votes.sum(axis=0)[own].all()
+
 
 def test_the_sparsity_gates_reject_no_voter_on_a_training_object(monkeypatch):
     """The boxes have the class's size, so they are learned on the one level that is searched."""

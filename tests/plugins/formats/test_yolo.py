@@ -83,6 +83,14 @@ def test_a_list_of_images(tmp_path, labels):
     assert objects_of(load_dataset(tmp_path)) == {"a.png": OBJECTS["a.png"], "empty.png": []}
 
 
+@pytest.mark.filterwarnings("error")
+def test_an_empty_list_of_images_is_no_label_file(tmp_path):
+    write_dataset(tmp_path, "yolo")
+    (tmp_path / "data.yaml").write_text("names: [cat, dög]", encoding="utf-8")
+    (tmp_path / "val.txt").touch()
+    assert objects_of(load_dataset(tmp_path)) == OBJECTS
+
+
 def test_images_elsewhere(tmp_path):
     write_dataset(tmp_path / "data", "yolo")
     images = (tmp_path / "data" / "images").rename(tmp_path / "photos")

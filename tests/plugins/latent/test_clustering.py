@@ -67,6 +67,13 @@ def test_unlabelled_instances_belong_to_every_view():
     assert grouping.weights.tolist() == [[0, 1, 1, 0], [1, 1, 0, 1]]
 
 
+def test_unlabelled_instances_can_form_a_group():
+    grouping = fit(Views("own-group"), 3, views=["Right", "", "Left"])
+    assert grouping.record == {"names": ["", "Left", "Right"]}
+    assert grouping.weights.argmax(axis=0).tolist() == [2, 0, 1]
+    assert grouping.weights.sum() == 3
+
+
 def test_too_many_views_are_refused():
     with pytest.raises(DataError, match="'thing' has 65 different view labels"):
         fit(Views(), 65, views=np.arange(65).astype(str))

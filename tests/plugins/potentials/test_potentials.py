@@ -1,3 +1,4 @@
+import attrs
 import numpy as np
 import pytest
 from hypothesis import given
@@ -95,6 +96,16 @@ def test_thresholds_are_the_tightest_that_reject_no_positive(potential, seed, si
             assert (low, high) == (-np.inf, max(seen, default=np.inf))
         else:
             assert (low, high) == (min(seen, default=-np.inf), np.inf)
+
+
+@both
+def test_slack_loosens_and_unseen_entries_can_be_closed(potential):
+    seen = Observations(np.array([0]), np.array([0]), np.float32([4]))
+    gate = attrs.evolve(potential, slack=0.5, unseen="closed").fit([seen], 2, 1)
+    passed = (gate.low <= np.arange(9)) & (np.arange(9) <= gate.high)
+    expected = range(7) if isinstance(potential, L1Sparsity) else range(2, 9)
+    assert np.flatnonzero(passed[0]).tolist() == list(expected)
+    assert not passed[1].any()
 
 
 @both

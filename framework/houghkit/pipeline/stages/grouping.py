@@ -92,6 +92,8 @@ class HypothesisSource:
 
     def _collect_all(self) -> list[Labelled]:
         course = searchable(self._course)
+        if self._model.config.hypotheses.self_votes:
+            course = attrs.evolve(course, folds=None, sources=())
         trials = Trials(course, self._model, batches=None)
         chosen = trials.first(self._model.config.hypotheses.images)
         indices = [index for index in chosen if course.examples[index].is_original]
