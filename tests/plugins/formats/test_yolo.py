@@ -83,12 +83,13 @@ def test_a_list_of_images(tmp_path, labels):
     assert objects_of(load_dataset(tmp_path)) == {"a.png": OBJECTS["a.png"], "empty.png": []}
 
 
-@pytest.mark.filterwarnings("error")
 def test_an_empty_list_of_images_is_no_label_file(tmp_path):
     write_dataset(tmp_path, "yolo")
     (tmp_path / "data.yaml").write_text("names: [cat, dög]", encoding="utf-8")
     (tmp_path / "val.txt").touch()
-    assert objects_of(load_dataset(tmp_path)) == OBJECTS
+    data = load_dataset(tmp_path)
+    assert objects_of(data) == OBJECTS
+    assert not data.problems
 
 
 def test_images_elsewhere(tmp_path):
