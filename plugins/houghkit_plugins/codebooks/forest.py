@@ -1,7 +1,7 @@
 """The Hough forest of Gall and Lempitsky."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from functools import cache, partial
 from typing import ClassVar
 
 import attrs
@@ -18,7 +18,7 @@ from houghkit.components import (
     bounded,
 )
 from houghkit.data.arrays import Array, Bytes, Floats, Ints
-from houghkit_plugins.codebooks._descent import MAX_NODES, descend, lay_out
+from houghkit_plugins.codebooks._descent import MAX_NODES, Descent
 from houghkit_plugins.codebooks._growing import Grower
 
 CHILD, THRESHOLD, CHANNEL, PLACES, PAIRED = 0, 1, 2, slice(3, 7), 7
@@ -39,7 +39,7 @@ class Forest(FittedCodebook):
     ranges: Floats
     _leaves: int = attrs.field(init=False)
     _needs: tuple[int, int] = attrs.field(init=False)
-    _lay_out: Callable[[int, int], Bytes] = attrs.field(init=False)
+    _descent: Callable[[int], Descent] = attrs.field(init=False)
 
     def __attrs_post_init__(self) -> None:
         nodes, roots = self.nodes, self.roots
@@ -62,7 +62,7 @@ class Forest(FittedCodebook):
         needs = int(nodes[:, PLACES].max()) + 1, int(nodes[:, CHANNEL].max()) + 1
         object.__setattr__(self, "_leaves", int((children == 0).sum()))
         object.__setattr__(self, "_needs", needs)
-        object.__setattr__(self, "_lay_out", lru_cache(8)(partial(lay_out, nodes)))
+        object.__setattr__(self, "_descent", cache(partial(Descent, nodes, roots, needs[0])))
 
     @property
     def n_entries(self) -> int:
@@ -73,13 +73,8 @@ class Forest(FittedCodebook):
         side, channels = self._needs
         if patches.size < side or features.shape[2] < channels:
             raise ValueError(f"the trees need patches of {side} cells and {channels} channels")
-        if features.nbytes < 16 * len(self.nodes):
-            features = _widened(features)  # quicker than laying the nodes out anew
-        if side * features.shape[1] * features.shape[2] >= 2**31:
-            raise ValueError("the feature map is too wide")
         rows, columns = (np.asarray(at, np.int64) for at in (patches.rows, patches.columns))
-        steps = self._lay_out(*features.shape[1:])
-        return Matches(descend(features, rows, columns, steps, self.roots))
+        return Matches(self._descent(features.shape[2])(features, rows, columns))
 
 
 @attrs.frozen
@@ -149,14 +144,6 @@ class HoughForest(Codebook):
         while grower.grow(500):
             context.check()
         return grower.tree()
-
-
-def _widened(features: Bytes) -> Bytes:
-    """A copy of a map in one of a few widths, which are odd so that rows share no cache set."""
-    height, width, channels = features.shape
-    wide = np.empty((height, max(2 ** width.bit_length(), 128) + 5, channels), np.uint8)
-    wide[:, :width] = features
-    return wide
 
 
 def _value_ranges(patches: Patches) -> Floats:
