@@ -6,6 +6,7 @@ from libc.stdlib cimport abs
 from libc.string cimport memcpy
 
 from houghkit.core.table cimport Extent, Offset
+from houghkit.core.vector cimport prefetch
 from houghkit.core.voters cimport FULL, Voter
 
 import numpy as np
@@ -65,6 +66,8 @@ cdef class Backprojector:
         cdef int reach_y = level.voters.table.reach_y + level.radius
         cdef const int32_t* starts = &level.voters.starts[0]
         cdef const Extent* extents = level.voters.table.extents.data()
+        cdef const int32_t* firsts = &level.voters.table.starts[0]
+        cdef int ahead, last = starts[level.rows * level.columns] - 1
         cdef Moments sums = Moments(0, 0, 0, 0, 0)
         cdef int y, x, i, position, to_x, to_y, radius = level.radius
         cdef Voter voter
@@ -77,10 +80,17 @@ cdef class Backprojector:
                 position, to_x, to_y, added = y * level.columns + x, peak.x - x, peak.y - y, 0
                 for i in range(starts[position], starts[position + 1]):
                     voter = level.voters.voters[i]
+                    if not voter.strength:
+                        continue
+                    ahead = level.voters.voters[min(i + 8, last)].entry
+                    prefetch(extents + ahead)
+                    prefetch(firsts + ahead)
+                    ahead = firsts[level.voters.voters[min(i + 4, last)].entry]
+                    prefetch(&level.voters.table.offsets[ahead, 0])
+                    prefetch(&level.voters.table.instances[ahead])
                     extent = extents[voter.entry]
                     if (
-                        (voter.strength > 0)
-                        & (extent.low.x - radius <= to_x) & (to_x <= extent.high.x + radius)
+                        (extent.low.x - radius <= to_x) & (to_x <= extent.high.x + radius)
                         & (extent.low.y - radius <= to_y) & (to_y <= extent.high.y + radius)
                     ):
                         added += _trace_voter(self, level, voter, to_x, to_y, peak.group, &sums)
