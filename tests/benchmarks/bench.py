@@ -27,7 +27,7 @@ class Bench:
     def yardstick(self):
         """The seconds that one dlib detector takes on the photograph, enlarged 1.8 times."""
         (peer,) = self.peers("pennfudan")
-        seconds = best_seconds(peer.detect, np.array(load_image(self.photo)), 1.8, repeats=20)
+        seconds = best_seconds(peer.search, np.array(load_image(self.photo)), 1.8, repeats=20)
         self.row("The yardstick", f"{1000 * seconds:.1f} ms")
         return seconds
 
@@ -41,12 +41,14 @@ class Bench:
         options = "--split", TRAINING_SPLITS[name], "--preset", preset, "--jobs", 1
         return model, command("train", self.data / name, "-o", model, *options)
 
-    def tested(self, name, detect):
-        """The mean seconds for a decoded test image, and the voc12 AP."""
+    def tested(self, name, detect, timed=None):
+        """The mean seconds for a decoded test image, of `timed` if given, and the voc12 AP."""
         data = houghkit.load_dataset(self.data / name, "test")
         images = [np.array(sample.image()) for sample in data]
         detect(images[0])
         seconds, found = cpu_seconds(list, map(detect, images))
+        if timed:
+            seconds, _ = cpu_seconds(list, map(timed, images))
         return seconds / len(images), 100 * houghkit.evaluate(found, data, "voc12").mean_ap
 
     def yardsticks(self, seconds):

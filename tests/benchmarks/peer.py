@@ -35,11 +35,14 @@ class Peer:
     seconds: float
     detector: object
 
-    def detect(self, image, resize=None):
-        resize = resize or SETTINGS[self.label].resize
-        found, scores, _ = dlib.simple_object_detector.run_multiple(
-            [self.detector], dlib.resize_image(image, resize), 0, -1.5
-        )
+    def search(self, image, resize=None, threshold=0):
+        """What is timed. A lower threshold lets so many boxes through that they slow dlib down."""
+        resized = dlib.resize_image(image, resize or SETTINGS[self.label].resize)
+        return dlib.simple_object_detector.run_multiple([self.detector], resized, 0, threshold)
+
+    def detect(self, image):
+        """What is scored."""
+        (found, scores, _), resize = self.search(image, None, -1.5), SETTINGS[self.label].resize
         xyxy = [(box.left(), box.top(), box.right() + 1, box.bottom() + 1) for box in found]
         boxes = Detections(np.array(xyxy) / resize, scores, [self.label] * len(scores))
         # Where training boxes overlap, dlib learns to keep duplicates, which costs it 10 points.

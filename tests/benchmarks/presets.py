@@ -22,7 +22,9 @@ def beside_dlib(name, bench):
     peers = bench.peers(name)
     training = sum(peer.seconds for peer in peers)
     base, ap = bench.tested(
-        name, lambda image: houghkit.Detections.join([p.detect(image) for p in peers])
+        name,
+        lambda image: houghkit.Detections.join([peer.detect(image) for peer in peers]),
+        lambda image: [peer.search(image) for peer in peers],
     )
     bench.row(
         f"dlib on {name}", f"detect {1000 * base:.1f} ms, train {training:.0f} s, AP {ap:.1f}"

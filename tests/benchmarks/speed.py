@@ -44,15 +44,15 @@ def main(parts, data, plot):
 
 
 def _plot(points, path):
-    figure = Figure((6, 3.6), layout="constrained")
-    axes = figure.add_subplot(xlabel="ms an image, on one thread", ylabel="AP (voc12)")
-    for data, detectors in points.items():
-        axes.scatter(*zip(*detectors.values(), strict=True), label=data)
+    figure = Figure((3.6 * len(points), 3.2), layout="constrained")
+    panels = figure.subplots(1, len(points), sharey=True, squeeze=False)[0]
+    for axes, (data, detectors) in zip(panels, points.items(), strict=True):
+        axes.scatter(*zip(*detectors.values(), strict=True))
         for name, point in detectors.items():
             axes.annotate(name, point, (5, 3), textcoords="offset points")
-    axes.margins(0.15)
-    axes.set_xlim(left=0)
-    axes.legend()
+        axes.margins(0.3, 0.15)
+        axes.set(title=data, xlabel="ms an image, on one thread", xlim=(0, None))
+    panels[0].set_ylabel("AP (voc12)")
     figure.savefig(path, dpi=120)
 
 
