@@ -207,7 +207,10 @@ cdef inline void _recast(
 ) noexcept nogil:
     """Change one voter's votes from one strength to another."""
     if target.lanes > 1:
-        _recast_lanes(target, entry, centre, before, after)
+        if before:
+            _cast_lanes(target, entry, centre, -before)
+        if after:
+            _cast_lanes(target, entry, centre, after)
         return
     cdef const Cast* cast = target.casts + target.starts[entry]
     cdef const Cast* stop = target.casts + target.starts[entry + 1]
@@ -216,33 +219,34 @@ cdef inline void _recast(
         cast += 1
 
 
-cdef vectorised _recast_lanes(
-    const Target* target, int32_t entry, int32_t* centre, int32_t before, int32_t after
+cdef vectorised _cast_lanes(
+    const Target* target, int32_t entry, int32_t* centre, int32_t strength
 ) noexcept nogil:
+    """Add a voter's votes, or with its strength negated take exactly those back."""
     cdef const Cast* cast = target.casts + target.starts[entry]
     cdef const Cast* stop = target.casts + target.starts[entry + 1]
     cdef Py_ssize_t part, lanes = target.lanes, pitch = target.pitch
     cdef const float* rows = target.lane_shares
     cdef float weight = target.weights[entry] * target.unit / FULL
-    cdef float was = weight * before, now = weight * after
     cdef int32_t* cell
-    cdef const float* shares
+    weight *= strength
+    while lanes == 4 and cast < stop:  # only a constant length becomes one instruction
+        _add_lanes(centre + (cast.line * pitch + cast.x) * 4, rows + cast.weight, 4, weight)
+        cast += 1
     while cast < stop:
-        cell, shares = centre + (cast.line * pitch + cast.x) * lanes, rows + cast.weight
-        if lanes == 4:  # only a constant length becomes one instruction
-            _add_lanes(cell, shares, 4, was, now)
+        cell = centre + (cast.line * pitch + cast.x) * lanes
         for part in range(lanes >> 3):
-            _add_lanes(cell + 8 * part, shares + 8 * part, 8, was, now)
+            _add_lanes(cell + 8 * part, rows + cast.weight + 8 * part, 8, weight)
         cast += 1
 
 
 cdef inline void _add_lanes(
-    int32_t* cell, const float* shares, int count, float was, float now
+    int32_t* cell, const float* shares, int count, float weight
 ) noexcept nogil:
     cdef int32_t sums[8]
     cdef int lane
     for lane in range(count):
-        sums[lane] = cell[lane] + <int32_t>(shares[lane] * now) - <int32_t>(shares[lane] * was)
+        sums[lane] = cell[lane] + <int32_t>(shares[lane] * weight)
     memcpy(cell, sums, count * sizeof(int32_t))
 
 
