@@ -34,6 +34,7 @@ def run_study(
     folder: Path,
     settings: Sequence[str] = (),
     *,
+    classes: Sequence[str] | None = None,
     scheduler: str | None = None,
     jobs: int | None = None,
     progress: bool | None = None,
@@ -43,11 +44,12 @@ def run_study(
 
     Args:
         settings: `key=value` changes to the base config.
+        classes: those to learn and score, in place of the file's.
         scheduler: the address of a Dask scheduler, whose workers then do the work.
         say: takes a line about each step, and each failure as it happens.
     """
     context = Context(jobs=jobs, progress=progress)
-    plan = plan_study(path, folder, settings, context)
+    plan = plan_study(path, folder, settings, context, classes)
     with Cluster.connect(scheduler) if scheduler else nullcontext(Workers()) as workers:
         tables.write_configs(plan)
         runner = Runner(plan, workers, jobs, context.progress, say)
@@ -55,5 +57,6 @@ def run_study(
         standings = compare(plan, outcomes)
         tables.write_results(plan, outcomes, runner.failures)
         tables.write_summary(plan, standings)
+        tables.write_curves(plan, outcomes)
         write_report(plan, standings, runner.failures, runner.portray())
     return StudyResult(plan, standings, runner.failures)

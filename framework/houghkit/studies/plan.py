@@ -25,7 +25,7 @@ from houghkit.studies.fingerprints import KnownData, code_version, digest
 from houghkit.studies.runs import Run
 from houghkit.studies.study_file import DataEntry, StudyFile, Variant, located
 
-OUTPUTS = ("results.csv", "summary.csv", "summary.md", "report.html")
+OUTPUTS = ("results.csv", "summary.csv", "summary.md", "curves.csv", "report.html")
 
 _log = logging.getLogger("houghkit")
 
@@ -78,9 +78,19 @@ class _Errors:
             raise ConfigError(f"{path} cannot be run:{listed}")
 
 
-def plan_study(path: Path, folder: Path, settings: Sequence[str], context: Context) -> Plan:
+def plan_study(
+    path: Path,
+    folder: Path,
+    settings: Sequence[str],
+    context: Context,
+    classes: Sequence[str] | None = None,
+) -> Plan:
     """Raise one error that lists all that is wrong. `settings` change the base config."""
     errors, values, folder = _Errors(), read_toml(path), folder.absolute()
+    if classes is not None:
+        if not classes:
+            raise ConfigError("--classes names no class")
+        values["classes"] = list(classes)
     with errors.at("its keys"):
         study = structure(values, StudyFile)
         variants, base, inputs = study.expand(), study.config, [path]
@@ -139,7 +149,7 @@ def plan_study(path: Path, folder: Path, settings: Sequence[str], context: Conte
 def _load(
     entry: DataEntry, folder: Path, classes: Sequence[str], train: KnownData | None, role: str
 ) -> Dataset:
-    data = entry.load(folder)
+    data = entry.load(folder, classes)
     if role == "train" and classes:
         data = data.select_classes(classes)
     if not (present := _with_objects(data)):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import attrs
 import numpy as np
 
 from houghkit.components.latent_tools import chi_squared_distances, objective, weights_by_epoch
@@ -30,6 +31,8 @@ EXAMPLES = 10
 CROP_SIDE = 88
 #: The Isomap plot shows at most so many instances, each tied to so many neighbours.
 MAPPED, NEIGHBOURS = 400, 10
+#: The curve of test AP by epoch comes from at most so many test images.
+SEARCHED = 60
 
 
 def key(run: Run, test: KnownData) -> str:
@@ -64,6 +67,9 @@ class _Artist:
 
     def __init__(self, course: Course, model: Model) -> None:
         plain = model.with_classes(latent=[np.ones_like(c.latent[:1]) for c in model.classes])
+        asked = model.config.hypotheses
+        few = attrs.evolve(asked, images=min(asked.images, SEARCHED))
+        plain = attrs.evolve(plain, config=attrs.evolve(model.config, hypotheses=few))
         self._course, self._on_test = course, HypothesisSource(course, plain)
 
     def portrait(self, label: int, learned: ClassModel) -> Portrait:

@@ -17,6 +17,9 @@ from houghkit.studies.scoring import Scorer, Scores, headline_evaluator
 
 Task = Callable[[], list[Failure]]
 
+#: Without bars, a step of at least so many tasks reports each tenth of them.
+LONG = 30
+
 
 @attrs.frozen(eq=False)
 class Outcome:
@@ -139,11 +142,13 @@ class Runner:
         if total and not self._context.progress:
             self._say(f"{label}: {total} to do")
         with self._context.bar(label if total else "", total) as advance:
-            for failures in self._workers.run(work):
+            for done, failures in enumerate(self._workers.run(work), 1):
                 for failure in failures:
                     self._fail(failure)
                 met += failures
                 advance()
+                if total >= LONG and not self._context.progress and done % (total // 10) == 0:
+                    self._say(f"{label}: {done} of {total} done")
         return met
 
     def _fail(self, failure: Failure) -> None:

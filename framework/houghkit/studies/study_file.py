@@ -28,7 +28,8 @@ class DataEntry:
         every, offset: keep image `offset`, counting from 0, and every so many after it,
         complement: or all but those.
         containing: keep the images with an object of these classes,
-        others: and so many of the rest, always the same ones.
+        others: and so many of the rest, always the same ones. Alone, it means the rest beside
+            the images of the study's classes.
         first: keep so many images.
     """
 
@@ -46,16 +47,19 @@ class DataEntry:
     def __attrs_post_init__(self) -> None:
         if self.offset >= self.every:
             raise ValueError(f"'offset' must be below 'every', which is {self.every}")
-        if self.others and not self.containing:
-            raise ValueError("'others' needs 'containing', the classes whose images are all kept")
 
-    def load(self, folder: Path) -> Dataset:
+    def load(self, folder: Path, classes: Sequence[str] = ()) -> Dataset:
+        containing = self.containing or (classes if self.others else ())
+        if self.others and not containing:
+            raise ConfigError(
+                "'others' needs 'containing' or the study's 'classes', whose images are all kept"
+            )
         images = None if self.images is None else located(self.images, folder)
         whole = load_dataset(located(self.path, folder), self.split, images, self.format)
         nth = np.arange(len(whole)) % self.every == self.offset
         data: Dataset = whole[nth != self.complement]
-        if self.containing:
-            kept = np.array([len(s.boxes) > 0 for s in data.select_classes(self.containing)], bool)
+        if containing:
+            kept = np.array([len(s.boxes) > 0 for s in data.select_classes(containing)], bool)
             lots = [hashlib.sha256(bytes(Path(s.path.name))).digest() for s in data]
             kept[sorted(np.flatnonzero(~kept), key=lots.__getitem__)[: self.others]] = True
             data = data[kept]

@@ -69,6 +69,19 @@ def write_summary(plan: Plan, standings: Sequence[Standing]) -> None:
         file.write(("\n\n".join(parts) + "\n").encode())
 
 
+def write_curves(plan: Plan, outcomes: Mapping[Run, Outcome]) -> None:
+    """A row for each point of each run's curve for each class."""
+    rows: list[Sequence[Cell]] = [
+        ["variant", *plan.variants[0].point, "seed", "class", "score", "precision", "recall"]
+    ]
+    for run, outcome in outcomes.items():
+        for label, curve in outcome.scores.curves.items():
+            about = [*_identity(plan.variants[run.variant]), run.seed, label]
+            columns = curve.scores.tolist(), curve.precision.tolist(), curve.recall.tolist()
+            rows += [[*about, *map(_cell, point)] for point in zip(*columns, strict=True)]
+    write_table(plan.folder / "curves.csv", rows)
+
+
 def headline(standings: Sequence[Standing]) -> str:
     """The name of the figure that the variants are compared by."""
     names = (name for s in standings for o in s.outcomes.values() for name in o.scores.figures)

@@ -90,8 +90,8 @@ def test_subsets(scenes):
     whole = houghkit.load_dataset(scenes, "test")
     names = [sample.path.name for sample in whole]
 
-    def rows(**subset):
-        data = DataEntry(scenes.name, "test", **subset).load(scenes.parent)
+    def rows(*classes, **subset):
+        data = DataEntry(scenes.name, "test", **subset).load(scenes.parent, classes)
         return [names.index(sample.path.name) for sample in data]
 
     assert rows(every=3, offset=1) == [1, 4]
@@ -102,6 +102,8 @@ def test_subsets(scenes):
     assert rows(containing=(rare,)) == having[rare].tolist()
     assert set(rows(containing=(rare,), others=1)) > set(having[rare])
     assert len(rows(containing=(rare,), others=1)) == len(having[rare]) + 1
+    assert rows(rare, others=1) == rows(containing=(rare,), others=1)
+    assert rows(rare) == rows()
 
 
 def test_every_setting_that_shapes_a_model_is_in_a_stages_key():

@@ -2,13 +2,15 @@ import itertools
 from typing import ClassVar
 
 import attrs
+import numpy as np
 import pytest
 
 import houghkit
 from houghkit.components import Evaluator, Latent
 from houghkit.components.registry import registry
+from houghkit.data.matching import average_precision
 from houghkit.pipeline import training
-from houghkit.studies import store, tasks
+from houghkit.studies import running, store, tasks
 
 pytestmark = pytest.mark.usefixtures("without_pictures")
 
@@ -42,6 +44,25 @@ def test_stages_are_shared_and_give_what_training_alone_gives(study, calls, caps
     assert study.run() == 0
     assert not calls
     assert study.rows() == rows
+
+
+def test_the_curves_of_the_chosen_classes_give_their_figures(study):
+    study.write("[grid]\n'voting.count' = [5, 9]", top="classes = ['face']")
+    assert study.run("--classes", "car") == 0
+    assert [row["class"] for row in study.rows()] == ["car", "car"]
+    for row in study.rows():
+        points = [p for p in study.rows("curves.csv") if p["voting.count"] == row["voting.count"]]
+        precision, recall = np.array([(p["precision"], p["recall"]) for p in points], float).T
+        assert average_precision(precision, recall) == pytest.approx(
+            float(row["voc12 ap"]), abs=1e-5
+        )
+
+
+def test_a_long_step_reports_its_progress_without_a_terminal(study, capsys, monkeypatch):
+    monkeypatch.setattr(tasks, "CHUNK", 1)
+    monkeypatch.setattr(running, "LONG", 10)
+    study.write("[grid]\n'codebook.trees' = [1, 2]").run()
+    assert "Detecting: 7 of 12 done" in capsys.readouterr().err
 
 
 def test_variants_share_a_test_images_assignments(study, calls, monkeypatch):
