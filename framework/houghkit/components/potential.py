@@ -67,6 +67,11 @@ class Potential(Component, ABC):
         """How many level pixels around a voter can change its statistic."""
         return 0
 
+    @property
+    def learning_margin(self) -> int:
+        """How many level pixels around a training object are shown with it."""
+        return self.margin
+
     @abstractmethod
     def statistic(self, assignments: Assignments) -> Floats:
         """One finite float32 per voter: (k, rows, columns), or (1, rows, columns) for all k."""

@@ -13,4 +13,5 @@ class Voters:
         entries: Ints,
         weights: Floats | None = None,
         gates: Iterable[tuple[Floats, Floats, Floats, float]] = (),
+        gain: float = 1,
     ) -> None: ...

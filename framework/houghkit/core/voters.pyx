@@ -3,7 +3,12 @@
 from libc.stdint cimport INT32_MAX, uint8_t, uint32_t
 from libcpp.vector cimport vector
 
+from houghkit.core.vector cimport prefetch
+
 import numpy as np
+
+cdef enum:
+    LINE = 16  # entries or statistics in a cache line
 
 cdef struct Gate:
     const float* statistics
@@ -21,6 +26,7 @@ cdef class Voters:
         weights: float32 in 0..1, of the same shape; None gives each slot an equal share.
         gates: (statistics, low, high, outside) for each potential. A voter is weakened by the
             factor `outside` unless low[entry] <= statistic <= high[entry].
+        gain: a factor on all their votes.
     """
 
     def __cinit__(
@@ -29,15 +35,18 @@ cdef class Voters:
         const int32_t[:, :, ::1] entries not None,
         const float[:, :, ::1] weights=None,
         gates=(),
+        double gain=1,
     ):
         shape = np.shape(entries)
         if shape[0] != table.slots or not 0 < np.size(entries) < INT32_MAX:
             raise ValueError(f"entries of shape {shape} do not fit {table.slots} slots")
         if weights is not None and np.shape(weights) != shape:
             raise ValueError("the weights must have the shape of the entries")
+        if not 1e-9 < gain < 1e9:
+            raise ValueError("the gain must be positive, and within a factor of 10^9 of one")
         self.table = table
         self.rows, self.columns = shape[1:]
-        self.share = 1.0 / table.slots if weights is None else 1.0
+        self.share = gain / table.slots if weights is None else gain
         self.starts = np.empty(self.rows * self.columns + 1, np.int32)
         # Only the pages that get written take up memory.
         self.storage = np.empty((np.size(entries) + 1, 2), np.int32)
@@ -80,6 +89,13 @@ cdef int _collect(
     cdef size_t gate
     for position in range(positions):
         self.starts[position] = first = count
+        # The slots' planes are more streams than the processor follows by itself.
+        if position % LINE == 0 and position + 2 * LINE < positions:
+            for slot in range(slots):
+                prefetch(entries + slot * positions + position + 2 * LINE)
+                for gate in range(gates.size()):
+                    i = slot * gates[gate].slot_stride + position + 2 * LINE
+                    prefetch(gates[gate].statistics + i)
         for slot in range(slots):
             entry = entries[slot * positions + position]
             if entry >= n_entries:

@@ -114,6 +114,7 @@ class VotingConfig:
     Attributes:
         gate: only entries whose class probability is above this vote.
         sigma: of the Gaussian that smooths the votes.
+        size_bias: votes are multiplied by this power of the size of the objects on their level.
         support: a patch supports a peak if it adds more than this,
         relative_support: and more than this share of the peak.
         removal: the share of their votes that supporting patches lose.
@@ -125,6 +126,7 @@ class VotingConfig:
 
     gate: float = bounded(0.5, 0, 1)
     sigma: float = bounded(1.25, 0.1, 256)
+    size_bias: float = bounded(0.0, -0.5, 0.5)
     support: float = bounded(0.0, 0)
     relative_support: float = bounded(0.0, 0, 1)
     removal: float = bounded(1.0, 0, 1)
@@ -146,6 +148,7 @@ class HypothesesConfig:
         count: hypotheses for each class and image.
         positive: a hypothesis that overlaps an object by more than this is positive,
         negative: and one that overlaps every object by less than this is negative.
+        max_negatives: of each class's negatives, only so many of the highest are kept.
         rescalings: each object and its mirror image give further positives at so many scales.
         self_votes: whether a training image's own objects may vote on it.
     """
@@ -154,6 +157,7 @@ class HypothesesConfig:
     count: int = bounded(100, 1, 1_000_000)
     positive: float = bounded(0.6, 0, 1)
     negative: float = bounded(0.3, 0, 1)
+    max_negatives: int = bounded(20_000, 1)
     rescalings: int = bounded(3, 0, 64)
     self_votes: bool = False
 

@@ -127,6 +127,7 @@ def _vote_on_level(
     model, scale = scene.model, scene.scales[level]
     config = model.config
     step, accumulators = config.grid.step, {}
+    gain = model.scales[level] ** -config.voting.size_bias
     for head in model.heads:
         labels = [label for label in head.labels if label in tables and _fits(scene, label, level)]
         if not labels:
@@ -147,7 +148,7 @@ def _vote_on_level(
                 (values, gate.low[:, column].copy(), gate.high[:, column].copy(), gate.outside)
                 for values, gate in zip(statistics, head.gates, strict=True)
             ]
-            voters = Voters(tables[label], matches.entries, matches.weights, gates)
+            voters = Voters(tables[label], matches.entries, matches.weights, gates, gain)
             accumulators[label] = Accumulator(voters, step / scale, config.voting.sigma / step)
     return accumulators
 

@@ -19,6 +19,7 @@ class WindowPotential(Potential, ABC):
         outside: the factor on the votes of a voter that fails its threshold.
         slack: each threshold is then loosened by this share of itself; below 0, tightened.
         unseen: whether an entry that saw no positive passes every voter, or none.
+        cropped: whether thresholds are learned on objects cut out of their surroundings.
     """
 
     #: Whether the gate passes statistics up to the threshold, or from it upwards.
@@ -28,10 +29,15 @@ class WindowPotential(Potential, ABC):
     outside: float = bounded(0.0, 0, 1)
     slack: float = bounded(0.0, -1, 10)
     unseen: Literal["open", "closed"] = "open"
+    cropped: bool = False
 
     @property
     def margin(self) -> int:
         return self.window // 2
+
+    @property
+    def learning_margin(self) -> int:
+        return 0 if self.cropped else self.margin
 
     def fit(self, observations: Iterable[Observations], n_entries: int, n_classes: int) -> Gate:
         # fmax and fmin pass over NaN, which marks where no positive has been seen.

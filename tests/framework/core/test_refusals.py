@@ -72,6 +72,7 @@ CALLS = {
                 [[]],
             ],
         ),
+        (1, [0, -1, NAN, INF]),
     ],
     Accumulator: [
         (Voters(TABLE, ENTRIES), [None, TABLE]),

@@ -1,14 +1,19 @@
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 
+import attrs
 import numpy as np
 import pytest
 from PIL import Image
 
 import houghkit
+from houghkit.components import Context
 from houghkit.data import box_iou
 from houghkit.errors import ConfigError, DataError
 from houghkit.pipeline import tiles
+from houghkit.pipeline.pyramid import FeaturePyramid
+from houghkit.pipeline.scene import ImageScene
+from houghkit.pipeline.search import vote
 from houghkit.testing.scenes import generate
 from tests.support import TINY_KMEANS, assert_same_detections, tiny_scenes, train_tiny
 
@@ -75,6 +80,24 @@ def test_scale_finds_enlarged_objects_in_their_own_pixels(detector, image):
     enlarged = image.repeat(2, axis=0).repeat(2, axis=1)
     found = detector.detect(enlarged, scale=0.5)
     np.testing.assert_allclose(found.xyxy[0], 2 * detector.detect(image).xyxy[0], atol=2)
+
+
+@pytest.mark.parametrize("scale", [1, 0.5])
+def test_a_size_bias_multiplies_each_levels_votes(detector, image, scale):
+    def best_scores(bias):
+        voting = attrs.evolve(detector.config.voting, size_bias=bias)
+        model = attrs.evolve(detector.model, config=attrs.evolve(detector.config, voting=voting))
+        scales = tuple(scale * level for level in model.scales)
+        pyramid = FeaturePyramid(image, model.config)
+        scene = ImageScene(model, pyramid, scales, range(len(scales)), Context(jobs=1))
+        return np.array(
+            [level.scores().max() for level in vote(scene, {0: model.vote_table(0)})[0]]
+        )
+
+    extent = detector.model.classes[0].extent
+    sizes = 1 / np.array(detector.model.scales[extent.first : extent.last + 1])
+    assert len(sizes) > 1
+    np.testing.assert_allclose(best_scores(0.5) / best_scores(0), np.sqrt(sizes), rtol=1e-5)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 1, 3), (3, 5, 3), (1, 300, 3), (300, 1), (7, 40)])

@@ -183,6 +183,24 @@ def test_hypotheses_get_no_votes_from_their_own_image_or_its_mirror(monkeypatch)
     assert collected[2].votes.sum(axis=0)[own].all()
 
 
+def test_only_the_highest_negatives_are_kept(monkeypatch):
+    collected = []
+
+    def fit(self, instances, context):
+        hypotheses = instances.hypotheses()
+        collected.append((hypotheses.votes.sum(axis=1), hypotheses.positive))
+        return Grouping(np.ones((1, len(instances))))
+
+    monkeypatch.setattr(Marginal, "fit", fit)
+    for most in (10**6, 7):
+        train_tiny({"hypotheses.max_negatives": most}, tiny_scenes().select_classes("car"))
+    (scores, positive), (kept_scores, kept_positive) = collected
+    assert (~positive).sum() > 21
+    highest = positive | (scores >= np.sort(scores[~positive])[-7])
+    np.testing.assert_array_equal(kept_scores, scores[highest])
+    np.testing.assert_array_equal(kept_positive, positive[highest])
+
+
 def test_the_sparsity_gates_reject_no_voter_on_a_training_object(monkeypatch):
     """The boxes have the class's size, so they are learned on the one level that is searched."""
     images = [sample.image() for sample in tiny_scenes()]
@@ -202,6 +220,16 @@ def test_the_sparsity_gates_reject_no_voter_on_a_training_object(monkeypatch):
         for x1, y1, x2, y2 in (sample.boxes.xyxy // level.step).astype(int):
             assert (x2 - x1, y2 - y1) != (12, 12) or not fails[:, y1:y2, x1:x2].any()
     assert rejected > 0
+
+
+def test_thresholds_from_cropped_objects_are_tighter():
+    def thresholds(cropped):
+        potential = L1Sparsity(window=41, cropped=cropped)
+        return train_tiny({"potentials": [potential]}).model.heads[0].gates[0].high
+
+    whole, cut = thresholds(False), thresholds(True)
+    assert (cut <= whole).all()
+    assert (cut < whole).any()
 
 
 def test_data_without_objects_is_refused(image):

@@ -49,7 +49,7 @@ def _observations(
         grid = model.config.grid
         context = (box[2:] - box[:2]) * model.config.patches.context
         low, high = (box[:2] - context) / grid.step, (box[2:] + context) / grid.step
-        margin, limit = potential.margin / grid.step, np.array(pyramid.voters(scale)[::-1])
+        margin, limit = potential.learning_margin / grid.step, np.array(pyramid.voters(scale)[::-1])
         first = np.floor(low - margin).clip(0, limit - 1).astype(int)
         columns, rows = np.ceil(high + margin).clip(first + 1, limit).astype(int) - first
         left, top = first * grid.step - grid.padding

@@ -98,13 +98,31 @@ class HypothesisSource:
         chosen = trials.first(self._model.config.hypotheses.images)
         indices = [index for index in chosen if course.examples[index].is_original]
         collect = functools.partial(_collect, trials)
-        by_image = [found for _, found in trials.visit(indices, collect, "Collecting hypotheses")]
-        return [_join(parts) for parts in zip(*by_image, strict=True)]
+        most = self._model.config.hypotheses.max_negatives
+        by_class: list[list[Labelled]] = [[] for _ in self._model.classes]
+        added = np.zeros(len(by_class), int)
+        for _, found in trials.visit(indices, collect, "Collecting hypotheses"):
+            for label, part in enumerate(found):
+                by_class[label].append(part)
+                added[label] += len(part[1])
+                if added[label] > most:  # thin them out on the way, to bound the memory
+                    by_class[label], added[label] = [_hardest(by_class[label], most)], 0
+        return [_hardest(parts, most) for parts in by_class]
 
 
-def _join(parts: "list[Labelled] | tuple[Labelled, ...]") -> Labelled:
+def _join(parts: list[Labelled]) -> Labelled:
     votes, positive = zip(*parts, strict=True)
     return Ragged.join(votes), np.concatenate(positive)
+
+
+def _hardest(parts: list[Labelled], most: int) -> Labelled:
+    """The positives, and so many of the negatives with most votes, in their own order."""
+    votes, positive = _join(parts)
+    owners = np.repeat(np.arange(len(votes)), votes.lengths)
+    scores = np.bincount(owners, votes.rows["weight"], len(votes))
+    negatives, kept = np.flatnonzero(~positive), positive.copy()
+    kept[negatives[np.argsort(-scores[negatives], stable=True)[:most]]] = True
+    return votes.take(kept), positive[kept]
 
 
 def _collect(trials: Trials, index: int, scene: ImageScene) -> list[Labelled]:
@@ -156,7 +174,8 @@ def _more_positives(
                 (float(scale),) * len(model.scales),
                 range(extent.first, extent.first + 1),
             )
-            near = attrs.evolve(scene, pyramid=pyramid, scales=scales, levels=levels)
+            there = attrs.evolve(model, scales=scales)
+            near = attrs.evolve(scene, model=there, pyramid=pyramid, scales=scales, levels=levels)
             found = trials.search(index, near, {label: 3})
             hit = np.flatnonzero(box_iou(found.xyxy, box[None])[:, 0] > config.hypotheses.positive)[
                 :1
