@@ -1,5 +1,6 @@
 """Takes a study's runs through training, detection and scoring, doing only what is missing."""
 
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
@@ -17,8 +18,8 @@ from houghkit.studies.scoring import Scorer, Scores, headline_evaluator
 
 Task = Callable[[], list[Failure]]
 
-#: Without bars, a step of at least so many tasks reports each tenth of them.
-LONG = 30
+#: Without bars, a step says how far it is after so many seconds of silence.
+SILENCE = 60
 
 
 @attrs.frozen(eq=False)
@@ -138,7 +139,7 @@ class Runner:
         self._do(work(), "Detecting", len(pieces))
 
     def _do(self, work: Iterable[Task], label: str = "", total: int = 0) -> list[Failure]:
-        met = []
+        met, spoke = [], time.monotonic()
         if total and not self._context.progress:
             self._say(f"{label}: {total} to do")
         with self._context.bar(label if total else "", total) as advance:
@@ -147,8 +148,9 @@ class Runner:
                     self._fail(failure)
                 met += failures
                 advance()
-                if total >= LONG and not self._context.progress and done % (total // 10) == 0:
+                if total and not self._context.progress and time.monotonic() - spoke >= SILENCE:
                     self._say(f"{label}: {done} of {total} done")
+                    spoke = time.monotonic()
         return met
 
     def _fail(self, failure: Failure) -> None:

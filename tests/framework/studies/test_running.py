@@ -60,9 +60,9 @@ def test_the_curves_of_the_chosen_classes_give_their_figures(study):
 
 def test_a_long_step_reports_its_progress_without_a_terminal(study, capsys, monkeypatch):
     monkeypatch.setattr(tasks, "CHUNK", 1)
-    monkeypatch.setattr(running, "LONG", 10)
-    study.write("[grid]\n'codebook.trees' = [1, 2]").run()
-    assert "Detecting: 7 of 12 done" in capsys.readouterr().err
+    monkeypatch.setattr(running, "SILENCE", 0)
+    study.write().run()
+    assert "Detecting: 4 of 6 done" in capsys.readouterr().err
 
 
 def test_variants_share_a_test_images_assignments(study, calls, monkeypatch):
