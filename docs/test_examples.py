@@ -20,11 +20,13 @@ from markdown_it import MarkdownIt
 from PIL import Image
 
 import houghkit
+from houghkit.errors import ConfigError
+from houghkit.studies.ablation import run_study
 from houghkit.testing.scenes import generate, write_dataset
 
 DOCS = Path(__file__).parent
 #: Their commands need real data sets.
-MEASUREMENTS = {"accuracy", "speed", "papers-compared"}
+MEASUREMENTS = {"accuracy", "speed", "papers-compared", "voc"}
 
 
 def steps(page):
@@ -58,6 +60,14 @@ def files(tmp_path_factory):
     data = houghkit.load_dataset(folder / "cells", split="train")
     houghkit.train(data, "fast", {"refiners": []}).save(folder / "cells.hough")
     return folder
+
+
+@pytest.mark.parametrize("path", sorted(DOCS.glob("studies/*.toml")), ids=lambda path: path.name)
+def test_a_study_lacks_only_its_data(path, tmp_path):
+    with pytest.raises(ConfigError) as raised:
+        run_study(Path(shutil.copy(path, tmp_path)), tmp_path / "results")
+    (_, *errors) = str(raised.value).splitlines()
+    assert all(f"cannot open {tmp_path / 'data'}" in error for error in errors), errors
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
