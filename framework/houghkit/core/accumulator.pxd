@@ -13,6 +13,12 @@ cdef struct Peak:
     int y
     int group
 
+# The positions of a row from `left` up to `right`.
+cdef struct Span:
+    int y
+    int left
+    int right
+
 
 @cython.final
 cdef class Accumulator:
@@ -38,4 +44,4 @@ cdef class Accumulator:
     cdef float rescore(self, int block) noexcept nogil
     cdef Peak locate(self, int block) noexcept nogil
     cdef void retire(self, Peak peak) noexcept nogil
-    cdef void weaken(self, int y, int x, int keep) noexcept nogil
+    cdef void weaken(self, const Span* spans, Py_ssize_t count, int keep) noexcept nogil

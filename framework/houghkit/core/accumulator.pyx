@@ -2,12 +2,13 @@
 
 cimport cython
 from libc.math cimport ceil, exp
-from libc.stdint cimport uint32_t
+from libc.stdint cimport INT32_MAX
 from libc.string cimport memcpy
 
-from houghkit.core.table cimport Cast, VoteTable
+from houghkit.core.casting cimport Change, Queue, flush, push, start
+from houghkit.core.table cimport VoteTable
 from houghkit.core.vector cimport in_f32, in_i32, in_u8, out_f32, prefetch, vectorised
-from houghkit.core.voters cimport FULL, STRENGTH_BITS, Voter
+from houghkit.core.voters cimport STRENGTH_BITS, Voter
 
 import numpy as np
 
@@ -15,18 +16,6 @@ MAX_SIGMA = 16
 
 cdef enum:
     STRIP = 32  # votes are cast from so many columns at a time, whose cells stay in the cache
-
-# What casting needs of a table and an accumulator, where no write to a cell can seem to change it.
-cdef struct Target:
-    const int32_t* starts
-    const Cast* casts
-    const float* lane_shares
-    const float* weights
-    float unit
-    const Voter* voters
-    Py_ssize_t last  # voter
-    Py_ssize_t pitch
-    Py_ssize_t lanes
 
 
 @cython.final
@@ -53,7 +42,10 @@ cdef class Accumulator:
         self.lanes = table.lanes
         self.line = max(self.groups, self.lanes) * self.pitch
         cdef Py_ssize_t above = max(table.reach_y, self.radius) + 1
-        self.storage = np.zeros((self.rows + 2 * above + 2 * BLOCK) * self.line + 16, np.int32)
+        cdef Py_ssize_t size = (self.rows + 2 * above + 2 * BLOCK) * self.line + 16
+        if size > INT32_MAX:
+            raise ValueError("a level has too many cells, over all its groups")
+        self.storage = np.zeros(size, np.int32)
         self.origin = <int32_t*>(<size_t>&self.storage[16] & ~63) + above * self.line  # aligned
         self.scratch.resize(3 * (BLOCK + 2 * self.radius) * (BLOCK + 2 * self.radius))
         self.bounds.resize(self.block_rows * self.block_columns)
@@ -131,22 +123,32 @@ cdef class Accumulator:
             for x in range(max(peak.x - reach, 0), min(peak.x + reach + 1, self.columns)):
                 self.open[_flag(self, y, x)] = 0
 
-    cdef void weaken(self, int y, int x, int keep) noexcept nogil:
-        """Leave the voters at a position `keep` / FULL of their strength."""
-        cdef Target target = _target(self)
-        cdef int32_t* centre = self.origin + y * self.line + x * self.lanes
-        cdef int i, position = y * self.columns + x
+    cdef void weaken(self, const Span* spans, Py_ssize_t count, int keep) noexcept nogil:
+        """Leave the voters in some spans `keep` / FULL of their strength."""
+        cdef Queue queue
+        start(&queue, self.voters.table, self.origin, self.pitch)
+        cdef const int32_t* starts = &self.voters.starts[0]
+        cdef Voter* voters = self.voters.voters
+        cdef Py_ssize_t index, x, i, centre, row = self.line // self.lanes
+        cdef const int32_t* first
+        cdef Span span
         cdef Voter voter
-        cdef int32_t left
-        for i in range(self.voters.starts[position], self.voters.starts[position + 1]):
-            if not target.voters[i].strength:
-                continue
-            voter = _voter(&target, i)
-            self.voters.voters[i].strength = left = voter.strength * keep >> STRENGTH_BITS
-            if voter.strength == FULL and left == 0:
-                _recast(&target, voter.entry, centre, FULL, 0)
-            else:
-                _recast(&target, voter.entry, centre, voter.strength, left)
+        for index in range(count):
+            span = spans[min(index + 16, count - 1)]
+            prefetch(starts + span.y * self.columns + span.left)
+            span = spans[min(index + 8, count - 1)]
+            prefetch(voters + starts[span.y * self.columns + span.left])
+            prefetch(voters + starts[span.y * self.columns + span.right])
+            span = spans[index]
+            first = starts + span.y * self.columns
+            for x in range(span.left, span.right):
+                for i in range(first[x], first[x + 1]):
+                    voter, centre = voters[i], span.y * row + x
+                    voters[i].strength = voter.strength * keep >> STRENGTH_BITS
+                    push(&queue, Change(voter.entry, centre, -voter.strength))
+                    if keep:
+                        push(&queue, Change(voter.entry, centre, voters[i].strength))
+        flush(&queue)
 
 
 cdef inline Py_ssize_t _flag(Accumulator self, unsigned y, unsigned x) noexcept nogil:
@@ -154,100 +156,19 @@ cdef inline Py_ssize_t _flag(Accumulator self, unsigned y, unsigned x) noexcept 
     return (block * BLOCK + y % BLOCK) * BLOCK + x % BLOCK
 
 
-cdef inline Target _target(Accumulator self) noexcept nogil:
-    cdef Target target
-    target.starts = self.voters.table.cast_starts.data()
-    target.casts = self.voters.table.casts.data()
-    target.lane_shares = self.voters.table.lane_shares.data()
-    target.weights, target.unit = &self.voters.table.weights[0], self.voters.table.unit
-    target.voters = self.voters.voters
-    target.last = self.voters.starts[self.rows * self.columns] - 1
-    target.pitch, target.lanes = self.pitch, self.lanes
-    return target
-
-
 cdef void _cast_all(Accumulator self) noexcept nogil:
-    cdef Target target = _target(self)
+    cdef Queue queue
+    start(&queue, self.voters.table, self.origin, self.pitch)
+    cdef const Voter* voters = self.voters.voters
     cdef const int32_t* starts
-    cdef Py_ssize_t strip, y, x, i
-    cdef int32_t* centre
-    cdef Voter voter
+    cdef Py_ssize_t strip, y, x, i, row = self.line // self.lanes
     for strip in range((self.columns + STRIP - 1) // STRIP):
         for y in range(self.rows):
             starts = &self.voters.starts[y * self.columns]
             for x in range(strip * STRIP, min((strip + 1) * STRIP, self.columns)):
-                centre = self.origin + y * self.line + x * self.lanes
                 for i in range(starts[x], starts[x + 1]):
-                    voter = _voter(&target, i)
-                    if voter.strength == FULL:  # constants let the compiler drop the products
-                        _recast(&target, voter.entry, centre, 0, FULL)
-                    else:
-                        _recast(&target, voter.entry, centre, 0, voter.strength)
-
-
-cdef inline Voter _voter(const Target* target, Py_ssize_t i) noexcept nogil:
-    """The i-th voter. What the next ones need is fetched meanwhile."""
-    prefetch(target.starts + target.voters[min(i + 12, target.last)].entry)
-    cdef int32_t first = target.starts[target.voters[min(i + 6, target.last)].entry]
-    prefetch(target.casts + first)
-    prefetch(target.casts + first + 8)
-    return target.voters[i]
-
-
-cdef inline int32_t _change(uint32_t weight, uint32_t before, uint32_t after) noexcept nogil:
-    if before == 0 and after == FULL:
-        return weight
-    if before == FULL and after == 0:
-        return -weight
-    return (weight * after >> STRENGTH_BITS) - (weight * before >> STRENGTH_BITS)
-
-
-cdef inline void _recast(
-    const Target* target, int32_t entry, int32_t* centre, int32_t before, int32_t after
-) noexcept nogil:
-    """Change one voter's votes from one strength to another."""
-    if target.lanes > 1:
-        if before:
-            _cast_lanes(target, entry, centre, -before)
-        if after:
-            _cast_lanes(target, entry, centre, after)
-        return
-    cdef const Cast* cast = target.casts + target.starts[entry]
-    cdef const Cast* stop = target.casts + target.starts[entry + 1]
-    while cast < stop:
-        centre[cast.line * target.pitch + cast.x] += _change(cast.weight, before, after)
-        cast += 1
-
-
-cdef vectorised _cast_lanes(
-    const Target* target, int32_t entry, int32_t* centre, int32_t strength
-) noexcept nogil:
-    """Add a voter's votes, or with its strength negated take exactly those back."""
-    cdef const Cast* cast = target.casts + target.starts[entry]
-    cdef const Cast* stop = target.casts + target.starts[entry + 1]
-    cdef Py_ssize_t part, lanes = target.lanes, pitch = target.pitch
-    cdef const float* rows = target.lane_shares
-    cdef float weight = target.weights[entry] * target.unit / FULL
-    cdef int32_t* cell
-    weight *= strength
-    while lanes == 4 and cast < stop:  # only a constant length becomes one instruction
-        _add_lanes(centre + (cast.line * pitch + cast.x) * 4, rows + cast.weight, 4, weight)
-        cast += 1
-    while cast < stop:
-        cell = centre + (cast.line * pitch + cast.x) * lanes
-        for part in range(lanes >> 3):
-            _add_lanes(cell + 8 * part, rows + cast.weight + 8 * part, 8, weight)
-        cast += 1
-
-
-cdef inline void _add_lanes(
-    int32_t* cell, const float* shares, int count, float weight
-) noexcept nogil:
-    cdef int32_t sums[8]
-    cdef int lane
-    for lane in range(count):
-        sums[lane] = cell[lane] + <int32_t>(shares[lane] * weight)
-    memcpy(cell, sums, count * sizeof(int32_t))
+                    push(&queue, Change(voters[i].entry, y * row + x, voters[i].strength))
+    flush(&queue)
 
 
 cdef vectorised _load(

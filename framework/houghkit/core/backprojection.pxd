@@ -3,6 +3,7 @@ from libc.stdint cimport int32_t, int64_t
 from libcpp.vector cimport vector
 
 from houghkit.core.accumulator cimport Accumulator, Peak
+from houghkit.core.voters cimport Voter
 
 # A supporting patch, in image pixels.
 cdef struct Support:
@@ -19,6 +20,11 @@ cdef struct Cell:
     int y
     int x
 
+# A voter that may have a vote at a peak.
+cdef struct Suspect:
+    Voter voter
+    Cell cell
+
 
 @cython.final
 cdef class Tally:
@@ -34,6 +40,7 @@ cdef class Tally:
 @cython.final
 cdef class Backprojector:
     cdef double patch  # a patch's side in grid cells
+    cdef vector[Suspect] suspects
     cdef vector[Cell] cells  # where the latest hypothesis's supporting voters are
     cdef vector[double] boxes  # four to a hypothesis
     cdef vector[Support] support

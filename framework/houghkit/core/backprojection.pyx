@@ -7,7 +7,7 @@ from libc.string cimport memcpy
 
 from houghkit.core.table cimport Extent, Offset
 from houghkit.core.vector cimport prefetch
-from houghkit.core.voters cimport FULL, Voter
+from houghkit.core.voters cimport FULL
 
 import numpy as np
 
@@ -62,43 +62,34 @@ cdef class Backprojector:
 
     cdef int trace(self, Accumulator level, Peak peak, float threshold) except -1 nogil:
         """A position supports the peak if its voters together add more than `threshold`."""
-        cdef int reach_x = level.voters.table.reach_x + level.radius
-        cdef int reach_y = level.voters.table.reach_y + level.radius
-        cdef const int32_t* starts = &level.voters.starts[0]
-        cdef const Extent* extents = level.voters.table.extents.data()
-        cdef const int32_t* firsts = &level.voters.table.starts[0]
-        cdef int ahead, last = starts[level.rows * level.columns] - 1
         cdef Moments sums = Moments(0, 0, 0, 0, 0)
-        cdef int y, x, i, position, to_x, to_y, radius = level.radius
-        cdef Voter voter
-        cdef Extent extent
-        cdef float added
+        cdef Py_ssize_t count = _find_suspects(self, level, peak), i
+        cdef const Suspect* suspects = self.suspects.data()
+        cdef const int32_t* firsts = &level.voters.table.starts[0]
+        cdef int ahead, x, y
+        cdef float added = 0
         cdef double cell = level.cell
         self.cells.clear()
-        for y in range(max(peak.y - reach_y, 0), min(peak.y + reach_y + 1, level.rows)):
-            for x in range(max(peak.x - reach_x, 0), min(peak.x + reach_x + 1, level.columns)):
-                position, to_x, to_y, added = y * level.columns + x, peak.x - x, peak.y - y, 0
-                for i in range(starts[position], starts[position + 1]):
-                    voter = level.voters.voters[i]
-                    if not voter.strength:
-                        continue
-                    ahead = level.voters.voters[min(i + 8, last)].entry
-                    prefetch(extents + ahead)
-                    prefetch(firsts + ahead)
-                    ahead = firsts[level.voters.voters[min(i + 4, last)].entry]
-                    prefetch(&level.voters.table.offsets[ahead, 0])
-                    prefetch(&level.voters.table.instances[ahead])
-                    extent = extents[voter.entry]
-                    if (
-                        (extent.low.x - radius <= to_x) & (to_x <= extent.high.x + radius)
-                        & (extent.low.y - radius <= to_y) & (to_y <= extent.high.y + radius)
-                    ):
-                        added += _trace_voter(self, level, voter, to_x, to_y, peak.group, &sums)
-                if added > threshold:
-                    self.cells.push_back(Cell(y, x))
-                    self.support.push_back(
-                        Support((x + 0.5) * cell, (y + 0.5) * cell, self.patch * cell, added)
-                    )
+        for i in range(count):
+            ahead = suspects[min(i + 16, count - 1)].voter.entry
+            prefetch(firsts + ahead)
+            prefetch(&level.voters.table.weights[ahead])
+            ahead = firsts[suspects[min(i + 8, count - 1)].voter.entry]
+            prefetch(&level.voters.table.offsets[ahead, 0])
+            prefetch(&level.voters.table.offsets[ahead, 0] + 24)  # where 12 votes end
+            prefetch(&level.voters.table.instances[ahead])
+            y, x = suspects[i].cell.y, suspects[i].cell.x
+            added += _trace_voter(
+                self, level, suspects[i].voter, peak.x - x, peak.y - y, peak.group, &sums
+            )
+            if i + 1 < count and suspects[i + 1].cell.x == x and suspects[i + 1].cell.y == y:
+                continue
+            if added > threshold:
+                self.cells.push_back(Cell(y, x))
+                self.support.push_back(
+                    Support((x + 0.5) * cell, (y + 0.5) * cell, self.patch * cell, added)
+                )
+            added = 0
         self.support_starts.push_back(self.support.size())
         self.by_instance.close()
         self.by_entry.close()
@@ -120,6 +111,39 @@ cdef class Backprojector:
             self.by_instance.result(),
             self.by_entry.result(),
         )
+
+
+cdef Py_ssize_t _find_suspects(Backprojector self, Accumulator level, Peak peak) except -1 nogil:
+    """List the voters whose entry's extent reaches a peak, row by row, and return how many."""
+    cdef int radius = level.radius, y, x, i, to_x, to_y
+    cdef int reach_x = level.voters.table.reach_x + radius
+    cdef int reach_y = level.voters.table.reach_y + radius
+    cdef int left = max(peak.x - reach_x, 0), right = min(peak.x + reach_x + 1, level.columns)
+    cdef const Extent* extents = level.voters.table.extents.data()
+    cdef const Voter* voters = level.voters.voters
+    cdef const int32_t* starts
+    cdef Suspect* suspects
+    cdef Extent extent
+    cdef size_t count = 0, most
+    for y in range(max(peak.y - reach_y, 0), min(peak.y + reach_y + 1, level.rows)):
+        starts = &level.voters.starts[y * level.columns]
+        most = count + starts[right] - starts[left]
+        if most > self.suspects.size():
+            self.suspects.resize(most)
+        suspects = self.suspects.data()
+        for i in range(starts[left], starts[right]):
+            prefetch(extents + voters[i].entry)
+        for x in range(left, right):
+            to_x, to_y = peak.x - x, peak.y - y
+            for i in range(starts[x], starts[x + 1]):
+                extent = extents[voters[i].entry]
+                suspects[count].voter, suspects[count].cell = voters[i], Cell(y, x)
+                count += (
+                    (extent.low.x <= to_x + radius) & (to_x - radius <= extent.high.x)
+                    & (extent.low.y <= to_y + radius) & (to_y - radius <= extent.high.y)
+                    & (voters[i].strength != 0)
+                )
+    return count
 
 
 cdef inline float _trace_voter(
@@ -156,8 +180,9 @@ cdef inline float _trace_voter(
         sums.y += weight * miss_y
         sums.log_width += weight * log_sizes[2 * instance]
         sums.log_height += weight * log_sizes[2 * instance + 1]
-    sums.weight += added
-    self.by_entry.add(voter.entry, added)
+    if added:
+        sums.weight += added
+        self.by_entry.add(voter.entry, added)
     return added
 
 

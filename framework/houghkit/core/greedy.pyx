@@ -2,13 +2,11 @@
 
 cimport cython
 from cpython.object cimport PyObject
-from libc.math cimport ceil, floor
-from libc.stdint cimport uint8_t
 from libcpp.pair cimport pair
 from libcpp.queue cimport priority_queue
 from libcpp.vector cimport vector
 
-from houghkit.core.accumulator cimport Accumulator, Peak
+from houghkit.core.accumulator cimport Accumulator, Peak, Span
 from houghkit.core.backprojection cimport Backprojector, Cell
 from houghkit.core.voters cimport FULL
 
@@ -36,7 +34,6 @@ cdef class GreedyLoop:
     cdef Backprojector backprojector
     cdef priority_queue[Candidate] candidates
     cdef vector[Peak] peaks
-    cdef vector[uint8_t] mask
     cdef float support, relative_support
     cdef int keep
 
@@ -93,34 +90,44 @@ cdef class GreedyLoop:
         return 0
 
     cdef int _remove(self, vector[Cell]& cells, double side) except -1 nogil:
-        cdef Cell cell, low = cells[0], high = cells.back()
+        """Weaken the voters, on every level, whose centres lie in some cells of this side."""
+        cdef vector[Span] runs, spans
+        cdef Cell cell
+        cdef Span run
+        cdef int y, low = cells[0].x, high = low
         for cell in cells:
-            low.x, high.x = min(low.x, cell.x), max(high.x, cell.x)
-        cdef int width = high.x - low.x + 1
-        self.mask.assign(width * (high.y - low.y + 1), 0)
-        for cell in cells:
-            self.mask[(cell.y - low.y) * width + cell.x - low.x] = 1
+            if runs.empty() or runs.back().y != cell.y or runs.back().right != cell.x:
+                runs.push_back(Span(cell.y, cell.x, cell.x))
+            runs[runs.size() - 1].right += 1
+            low, high = min(low, cell.x), max(high, cell.x)
+        cdef int top = cells[0].y, left, right
+        cdef vector[int] rows, columns
         cdef PyObject* level
+        cdef double ratio
         for level in self.levels:
-            _weaken_under(<Accumulator>level, self.mask.data(), low, high, side, self.keep)
+            ratio = (<Accumulator>level).cell / side
+            _find_edges(rows, top, cells.back().y + 1, ratio, (<Accumulator>level).rows)
+            _find_edges(columns, low, high + 1, ratio, (<Accumulator>level).columns)
+            spans.clear()
+            for run in runs:
+                left, right = columns[run.left - low], columns[run.right - low]
+                for y in range(rows[run.y - top], rows[run.y + 1 - top] if left < right else 0):
+                    spans.push_back(Span(y, left, right))
+            (<Accumulator>level).weaken(spans.data(), spans.size(), self.keep)
         return 0
 
 
-cdef void _weaken_under(
-    Accumulator level, const uint8_t* mask, Cell low, Cell high, double side, int keep
-) noexcept nogil:
-    """Weaken the voters whose centres lie under a mask of cells low..high of another level."""
-    cdef double ratio = level.cell / side
-    cdef int y, x, row, column, width = high.x - low.x + 1
-    cdef int left = <int>min(floor(low.x / ratio), <double>level.columns)
-    cdef int right = <int>min(ceil((high.x + 1) / ratio), <double>level.columns)
-    cdef int top = <int>min(floor(low.y / ratio), <double>level.rows)
-    cdef int bottom = <int>min(ceil((high.y + 1) / ratio), <double>level.rows)
-    for y in range(top, bottom):
-        row = <int>min((y + 0.5) * ratio, high.y + 1.0)
-        if not low.y <= row <= high.y:
-            continue
-        for x in range(left, right):
-            column = <int>min((x + 0.5) * ratio, high.x + 1.0)
-            if low.x <= column <= high.x and mask[(row - low.y) * width + column - low.x]:
-                level.weaken(y, x, keep)
+cdef int _find_edges(
+    vector[int]& edges, int first, int last, double ratio, int size
+) except -1 nogil:
+    """For each line first..last of a grid, how many of `size` cells have their centres before it.
+
+    A cell's side is `ratio` times the grid's.
+    """
+    cdef int line, count = <int>min(first / ratio, <double>size)
+    edges.clear()
+    for line in range(first, last + 1):
+        while count < size and (count + 0.5) * ratio < line:
+            count += 1
+        edges.push_back(count)
+    return 0

@@ -7,17 +7,32 @@ cdef struct Offset:
     int16_t x
     int16_t y
 
-# All of one entry's votes for one cell. With one lane they are for one group, and `line` is
-# y × groups + group. With more, `line` is y, and `weight` is where its `lane_shares` start.
+cdef enum:
+    BATCH = 16  # casts are read so many at a time, even past the last
+
+# All of one entry's votes for one cell. With one lane they are for one group, and the place's line
+# is y × groups + group. With more, the line is y, and `weight` is where its `lane_shares` start.
+# The column is x + reach_x.
 cdef struct Cast:
-    int16_t x
-    int16_t line
+    int32_t place
     int32_t weight
 
 # The bounding box of an entry's offsets.
 cdef struct Extent:
     Offset low
     Offset high
+
+
+cdef inline int32_t place_of(int line, int column) noexcept nogil:
+    return line * 0x10000 + column
+
+
+cdef inline int line_of(int32_t place) noexcept nogil:
+    return place >> 16
+
+
+cdef inline int column_of(int32_t place) noexcept nogil:
+    return place & 0xFFFF
 
 
 cdef class VoteTable:

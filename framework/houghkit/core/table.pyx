@@ -66,7 +66,7 @@ cdef class VoteTable:
                 self.reach_y = max(self.reach_y, -<int>extent.low.y, extent.high.y)
                 self.extents[entry] = extent
         cdef long long lines = (2 * self.reach_y + 1) * <long long>self.n_groups
-        if lines > INT16_MAX or (2 * self.reach_x + 1) * lines > 2 ** 24:
+        if max(lines, self.reach_x) > INT16_MAX or (2 * self.reach_x + 1) * lines > 2 ** 24:
             with gil:
                 _require(False, "shorter offsets or fewer groups")
         return 0
@@ -74,7 +74,7 @@ cdef class VoteTable:
     cdef int _merge(self, vector[float]& merged) except -1 nogil:
         """Make the casts, and list the most that each adds to a group."""
         cdef const Offset* offsets = <const Offset*>&self.offsets[0, 0]
-        cdef int entry, vote, first, last, stop, group, row, groups = self.n_groups
+        cdef int entry, vote, first, last, stop, group, row, column, groups = self.n_groups
         cdef float share
         cdef Offset offset
         self.cast_starts.resize(self.n_entries + 1)
@@ -84,6 +84,7 @@ cdef class VoteTable:
             stop = self.starts[entry + 1] if self.weights[entry] > 0 else first
             while first < stop:
                 offset = offsets[first]
+                column = offset.x + self.reach_x
                 while last < stop and _same(offsets[last], offset):
                     last += 1
                 if self.lanes > 1:
@@ -91,18 +92,19 @@ cdef class VoteTable:
                     for group in range(groups):
                         share = max(share, self.lane_shares[row + group])
                     if share > 0:
-                        self.casts.push_back(Cast(offset.x, offset.y, row))
+                        self.casts.push_back(Cast(place_of(offset.y, column), row))
                         merged.push_back(share * self.weights[entry])
                 for group in range(groups if self.lanes == 1 else 0):
                     share = 0
                     for vote in range(first, last):
                         share += self.latent[group, self.instances[vote]]
                     if share > 0:
-                        self.casts.push_back(Cast(offset.x, offset.y * groups + group, 0))
+                        self.casts.push_back(Cast(place_of(offset.y * groups + group, column), 0))
                         merged.push_back(share * self.weights[entry])
                 first = last
             self.cast_starts[entry + 1] = self.casts.size()
             self.votes[entry] = self.cast_starts[entry + 1] > self.cast_starts[entry]
+        self.casts.resize(self.casts.size() + BATCH)
         return 0
 
     cdef int _lane_row(self, int first, int stop) except -1 nogil:
@@ -124,7 +126,7 @@ cdef class VoteTable:
         cdef Cast cast
         for i in range(merged.size()):
             cast = self.casts[i]
-            place = (cast.line + above) * width + cast.x + self.reach_x
+            place = (line_of(cast.place) + above) * width + column_of(cast.place)
             heaviest[place] = max(heaviest[place], merged[i])
         cdef double weight, total = 1e-9, largest = 1e-9
         for weight in heaviest:

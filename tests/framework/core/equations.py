@@ -14,9 +14,9 @@ FULL = 256
 generators = st.integers(0, 2**32).map(np.random.default_rng)
 
 
-def random_table(rng, entries=12, slots=2, groups=2, reach=5, instances=5):
+def random_table(rng, entries=12, slots=2, groups=2, reach=5, instances=5, most_votes=6):
     """The arguments of a `VoteTable`. Some entries have no votes, and some no weight."""
-    counts = rng.integers(0, 7, entries)
+    counts = rng.integers(0, most_votes + 1, entries)
     offsets = rng.integers(-reach, reach + 1, (counts.sum(), 2)).astype(np.int16)
     latent = rng.uniform(0.1, 1, (groups, instances)) * (rng.random((groups, instances)) < 0.8)
     return {

@@ -88,10 +88,10 @@ def test_a_peaks_traces_add_up_to_its_score(rng, groups, removal):
         assert_scores(levels[0].table["latent"][groups[i]] @ dense(instances[i], 5), score)
 
 
-@given(generators, st.sampled_from([0.3, 1]))
-def test_removal_is_exact(rng, removal):
+@given(generators, st.sampled_from([1, 4, 9]), st.sampled_from([0.3, 1]))
+def test_removal_is_exact(rng, groups, removal):
     """What is left equals, bit for bit, a level on which the removed voters were weak at first."""
-    (level,), _ = pyramid(rng, 1)
+    (level,), _ = pyramid(rng, 1, groups)
     weights = np.ones(level.entries.shape, np.float32)
     accumulator = level.accumulator(weights=weights)
     loop = GreedyLoop([accumulator], PATCH, 0, 0.01, removal)

@@ -123,3 +123,9 @@ def test_malformed_arguments_are_refused(kernel):
                 continue
             accepted.append(f"bad value {number} of argument {place}")
     assert not accepted
+
+
+def test_a_level_whose_cells_cannot_be_numbered_is_refused():
+    table = VoteTable(**random_table(np.random.default_rng(0), groups=2000, reach=0))
+    with pytest.raises(ValueError, match="too many cells"):
+        Accumulator(Voters(table, np.zeros((2, 1100, 1000), np.int32)), 1, 1)

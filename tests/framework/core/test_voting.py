@@ -18,6 +18,15 @@ def test_scores_are_the_smoothed_votes(rng, shape, slots, reach, sigma):
     assert_scores(level.accumulator().scores(), level.scores())
 
 
+@pytest.mark.parametrize("groups", [1, 4, 9])
+@pytest.mark.parametrize("most_votes", [40, 900])
+def test_entries_with_many_votes_cast_each_once(groups, most_votes):
+    rng = np.random.default_rng(0)
+    table = random_table(rng, groups=groups, reach=20, most_votes=most_votes)
+    level = Level.random(rng, table, (25, 35))
+    np.testing.assert_allclose(level.accumulator().scores(), level.scores(), rtol=2e-3)
+
+
 @pytest.mark.parametrize("sigma", [0.5, 1.25, 3, MAX_SIGMA])
 def test_smoothing_is_a_gaussian_with_a_peak_of_one(sigma):
     rng = np.random.default_rng(0)
