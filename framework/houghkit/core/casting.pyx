@@ -64,22 +64,29 @@ cdef vectorised _apply(const Queue* queue) noexcept nogil:
     _add(queue, &pending, listed)
 
 
+cdef inline int32_t _distance(int32_t place, int pitch) noexcept nogil:
+    return line_of(place) * pitch + column_of(place)
+
+
 cdef inline void _list(
     const Queue* queue, Change change, in_i32 casts, size_t count,
     out_i32 cells, out_i32 values, out_f32 factors,
 ) noexcept nogil:
-    """Both kinds of value round towards zero, so that opposite strengths cancel."""
+    """Both kinds of value round towards zero, so that opposite strengths cancel.
+
+    The casts come as pairs of integers, which the compiler can read in vectors.
+    """
     cdef size_t i, rounded = (count + BATCH - 1) // BATCH * BATCH
     cdef int pitch = queue.pitch
     cdef float factor
     if queue.lanes == 1:
         for i in range(rounded):
-            cells[i] = change.centre + line_of(casts[2 * i]) * pitch + column_of(casts[2 * i])
+            cells[i] = change.centre + _distance(casts[2 * i], pitch)
             values[i] = casts[2 * i + 1] * change.strength // <int>FULL
         return
     factor = queue.weights[change.entry] * queue.unit / FULL * change.strength
     for i in range(rounded):
-        cells[i] = change.centre + line_of(casts[2 * i]) * pitch + column_of(casts[2 * i])
+        cells[i] = change.centre + _distance(casts[2 * i], pitch)
         values[i], factors[i] = casts[2 * i + 1], factor
 
 

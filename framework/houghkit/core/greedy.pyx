@@ -98,7 +98,7 @@ cdef class GreedyLoop:
         for cell in cells:
             if runs.empty() or runs.back().y != cell.y or runs.back().right != cell.x:
                 runs.push_back(Span(cell.y, cell.x, cell.x))
-            runs[runs.size() - 1].right += 1
+            runs[runs.size() - 1].right += 1  # Cython would change a copy of back()
             low, high = min(low, cell.x), max(high, cell.x)
         cdef int top = cells[0].y, left, right
         cdef vector[int] rows, columns
